@@ -1,0 +1,1 @@
+"""Measurements against peers. Each module has a ``main`` that prints Markdown tables."""

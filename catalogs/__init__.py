@@ -1,0 +1,1 @@
+"""The catalog's schema, writers, cross-match, evaluation and report."""

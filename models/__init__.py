@@ -1,0 +1,1 @@
+"""Networks, training, calibration, outlier scorers and the bundle, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Outlier scorers and their frozen reference distributions."""

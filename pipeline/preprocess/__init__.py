@@ -1,0 +1,1 @@
+"""Clean, resample, detrend, stabilise and diagnose curves."""

@@ -1,0 +1,1 @@
+"""Stochastic process models, and forecasts from them."""

@@ -1,0 +1,1 @@
+"""The Luigi graph, the shard store and the executor."""

@@ -1,0 +1,44 @@
+"""Measure a true magnitude as a telescope would: noise that grows towards a limit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lightsift.curves import Floats, Mask
+
+MAG_PER_RELATIVE_FLUX = 2.5 / np.log(10)
+LIMIT_SIGMAS = 5.0
+CALIBRATION_FLOOR = 0.011  # relative flux
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Each epoch's flux error: ``sky`` and, in quadrature, ``floor`` times the flux."""
+
+    sky: Floats
+    floor: Floats | float = CALIBRATION_FLOOR
+
+    def error(self, flux: Floats) -> Floats:
+        return np.hypot(self.sky, self.floor * flux)
+
+
+def to_flux(mag: Floats) -> Floats:
+    return np.exp(-mag / MAG_PER_RELATIVE_FLUX)
+
+
+def to_mag(flux: Floats) -> Floats:
+    return -MAG_PER_RELATIVE_FLUX * np.log(flux)
+
+
+def report_magnitudes(flux: Floats, noise: Noise, is_limit: Mask) -> tuple[Floats, Floats]:
+    """Magnitudes and their errors, or the depth and NaN where nothing was detected."""
+    flux = np.where(is_limit, LIMIT_SIGMAS * noise.sky, flux)
+    error = MAG_PER_RELATIVE_FLUX * noise.error(flux) / flux
+    return to_mag(flux), np.where(is_limit, np.nan, error)
+
+
+def imperfect_deviates(rng: np.random.Generator, owner: np.ndarray, objects: int) -> Floats:
+    """Noise in units of the error bar, with bars that are a little off and rare wild points."""
+    deviates = rng.standard_normal(len(owner)) * rng.lognormal(0, 0.12, objects)[owner]
+    deviates[rng.integers(len(owner), size=rng.binomial(len(owner), 0.003))] *= 5
+    return deviates

@@ -1,10 +1,39 @@
 """The classifier's architecture, training and use."""
 
-from pydantic import BaseModel
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
 
 
 class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
     """The `network` section."""
+
+    architecture: Literal[
+        "recurrent", "convolutional", "time_distributed", "feed_forward", "linear"
+    ] = Field("recurrent", description="What reads each view; all but the first are baselines.")
+    cell: Literal["gru", "lstm", "rnn"] = Field("gru", description="The recurrent cell.")
+    units: int = Field(48, ge=2, le=1024, description="Width of each tower, per direction.")
+    embedding_size: int = Field(48, ge=2, le=1024, description="Width of the last hidden layer.")
+    members: int | None = Field(
+        None, ge=1, le=32, description="Networks to average; by default more for a small set."
+    )
+    tree_rounds: int = Field(
+        150, ge=0, le=10_000, description="Rounds of boosted trees; 0 leaves the network alone."
+    )
+    balance: float = Field(
+        0.5, ge=0, le=1, description="An example weighs its class's size to minus this power."
+    )
+    dropout: float = Field(0.15, ge=0, lt=1, description="Share of hidden values dropped.")
+    passes: int = Field(40, ge=1, description="Most passes over the training objects.")
+    patience: int = Field(
+        15, ge=1, description="Passes without a better validation loss before stopping."
+    )
+    batch_size: int | None = Field(
+        None, ge=1, description="Examples a step; by default sized for the set and the device."
+    )
+    learning_rate: float = Field(3e-3, gt=0, le=1, description="AdamW's highest rate.")
+    weight_decay: float = Field(0.05, ge=0, le=10, description="AdamW's decay.")
+    clip_norm: float = Field(1.0, gt=0, description="The gradient's norm is clipped to this.")
 
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid"):
@@ -13,3 +42,14 @@ class TrainSettings(BaseModel, frozen=True, extra="forbid"):
 
 class ClassifySettings(BaseModel, frozen=True, extra="forbid"):
     """The `classify` section."""
+
+    coverage: float = Field(
+        0.9, gt=0, lt=1, description="How often `class_set` is to hold the true class."
+    )
+    prior: dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] = Field(
+        {}, description="Each class's share of the population; by default as in training."
+    )
+    decision: Literal["most_probable", "balanced"] = Field(
+        "most_probable",
+        description="How `predicted_class` is chosen: `balanced` maximises the expected macro-F1.",
+    )

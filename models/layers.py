@@ -1,0 +1,24 @@
+"""Recurrent layers that keep to the settings which cuDNN's kernels need."""
+
+from lightsift.models.backend import keras
+
+_CELLS = {"gru": keras.layers.GRU, "lstm": keras.layers.LSTM, "rnn": keras.layers.SimpleRNN}
+
+
+def recurrent(
+    cell: str, units: int, *, bidirectional: bool = False, return_sequences: bool = False
+) -> keras.Layer:
+    """A layer without masks or recurrent dropout: gaps are an input channel."""
+    layer = _CELLS[cell](units, return_sequences=return_sequences)
+    return keras.layers.Bidirectional(layer) if bidirectional else layer
+
+
+def recurrent_layers(model: keras.Model) -> list[keras.layers.RNN]:
+    """Each direction of each recurrent layer."""
+    found = []
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.Bidirectional):
+            found += [layer.forward_layer, layer.backward_layer]
+        elif isinstance(layer, keras.layers.RNN):
+            found.append(layer)
+    return found

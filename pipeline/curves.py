@@ -18,6 +18,8 @@ Mask = NDArray[np.bool_]
 OK = "ok"
 MAGNITUDE = "mag"
 MICROJANSKY = "uJy"
+UNKNOWN_TIME = "unknown"
+MICROJANSKY_ZERO_POINT = 23.9  # the AB magnitude of one microjansky
 
 # Each per-object column, with its type and the value that it has unless one is given.
 _OBJECT_COLUMNS: dict[str, tuple[pa.DataType, object]] = {
@@ -25,9 +27,11 @@ _OBJECT_COLUMNS: dict[str, tuple[pa.DataType, object]] = {
     "member_ids": (pa.string(), ""),  # joined by ";", in the order that `Curves.member` counts
     "ra": (pa.float64(), None),
     "dec": (pa.float64(), None),
+    # Of an object's raw rows, the lowest rank gives the position. Null once that is settled.
+    "position_rank": (pa.float64(), None),
     "survey": (pa.string(), ""),
     "unit": (pa.string(), MAGNITUDE),  # anything else is a flux; empty when its unit is unknown
-    "time_system": (pa.string(), "unknown"),
+    "time_system": (pa.string(), UNKNOWN_TIME),
     "n_dropped": (pa.int64(), 0),
     "status": (pa.string(), OK),
     "flags": (pa.string(), ""),  # joined by ";"

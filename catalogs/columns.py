@@ -1,0 +1,119 @@
+"""The columns of the output tables. A name with <angle brackets> stands for a family."""
+
+from typing import NamedTuple
+
+INPUT_UNIT = "as input"
+
+
+class Column(NamedTuple):
+    description: str
+    unit: str = ""
+    ucd: str = ""
+
+
+_OBJECTS = {
+    "object_id": Column("Identifier of the object", "", "meta.id;meta.main"),
+    "member_ids": Column("Input identifiers merged into it, joined by ';'", "", "meta.id.part"),
+    "ra": Column("Right ascension, as given in the input", "deg", "pos.eq.ra;meta.main"),
+    "dec": Column("Declination, as given in the input", "deg", "pos.eq.dec;meta.main"),
+    "status": Column("'ok', or why the object was not processed", "", "meta.code.status"),
+    "flags": Column("Cautions, joined by ';'", "", "meta.code.qual"),
+    "survey": Column("Survey that the light curve came from", "", "meta.id;instr"),
+    "unit": Column("Unit of this row's brightnesses; empty if unknown", "", "meta.unit"),
+    "bands": Column("Bands observed, joined by ';'", "", "instr.bandpass"),
+    "_healpix_29": Column("Nested HEALPix pixel of order 29, in HATS only", "", "pos.healpix"),
+    "n_obs": Column("Detections kept", "", "meta.number;obs"),
+    "n_limits": Column("Upper limits kept", "", "meta.number"),
+    "n_dropped": Column("Epochs dropped by the quality cuts", "", "meta.number"),
+    "time_system": Column("Time scale and reference point of this row's times", "", "time.scale"),
+    "first_time": Column("First epoch (MJD, unless time_system is unknown)", "d", "time.start"),
+    "last_time": Column("Last epoch (MJD, unless time_system is unknown)", "d", "time.end"),
+}
+
+_PERIODS = {
+    "period": Column("Period; null if none is significant", "d", "time.period"),
+    "period_err": Column("Standard error of the period", "d", "stat.error;time.period"),
+    "period_fap": Column("False-alarm probability of the period", "", "stat.falsePositive"),
+    "period_alt": Column("Next most likely period", "d", "time.period"),
+    "epoch": Column(
+        "Time of deepest minimum of light if eclipsing, else of maximum", "d", "time.epoch"
+    ),
+}
+
+_PHOTOMETRY = {
+    "mean_<band>": Column(
+        "Weighted mean of the detections in band <band>", INPUT_UNIT, "phot.flux;stat.mean"
+    ),
+    "amplitude_<band>": Column(
+        "Range from 5th to 95th percentile in band <band>", INPUT_UNIT, "src.var.amplitude"
+    ),
+    "mean": Column("Weighted mean of detections with no band", INPUT_UNIT, "phot.flux;stat.mean"),
+    "amplitude": Column(
+        "Range from 5th to 95th percentile with no band", INPUT_UNIT, "src.var.amplitude"
+    ),
+}
+
+_CLASSES = {
+    "predicted_class": Column("Most probable class", "", "src.class"),
+    "probability": Column("Probability of the predicted class", "", "stat.probability"),
+    "prob_<class>": Column("Probability of class <class>", "", "stat.probability"),
+    "class_set": Column("Conformal set of plausible classes, joined by ';'", "", "src.class"),
+    "out_of_domain": Column("The curve is unlike the model's training data", "", "meta.code.qual"),
+    "split": Column(
+        "train, validation, calibration or test; empty if new to the model", "", "meta.code"
+    ),
+    "out_of_fold": Column("Predicted by a fold that never saw the object", "", "meta.code"),
+    "model_id": Column("Fingerprint of the model bundle", "", "meta.id;meta.software"),
+}
+
+_OUTLIERS = {
+    "outlier_score": Column("Strangeness; higher is stranger", "", "stat.value"),
+    "outlier_p": Column("Chance that an ordinary object is this strange", "", "stat.probability"),
+    "outlier_reason": Column("What is strange about the object", "", "meta.note"),
+    "neighbours": Column("Most similar reference objects, joined by ';'", "", "meta.id.assoc"),
+    "neighbour_classes": Column("Their classes, joined by ';'", "", "src.class"),
+    "outlier_distance": Column("Rarity (-log10) of its distance from others", "", "stat.value"),
+    "outlier_reconstruction": Column("Rarity (-log10) of its autoencoder error", "", "stat.value"),
+    "outlier_isolation": Column("Rarity (-log10) of its isolation-forest score", "", "stat.value"),
+    "outlier_recent": Column("Rarity (-log10) of its newest epochs", "", "stat.value"),
+    "artefact_score": Column("From 0 to 1; above 0.5 is probably an artefact", "", "stat.value"),
+    "artefact_reason": Column("What looks instrumental", "", "meta.note"),
+    "rank": Column("Place on the short list, from 1", "", "stat.rank"),
+}
+
+_MATCHES = {
+    "match_status": Column(
+        "known, new or disagreeing; empty if it could not be looked up", "", "meta.code"
+    ),
+    "match_id": Column("Name of the match in the other table", "", "meta.id.cross"),
+    "match_type": Column("Type of the match in the other table", "", "src.class"),
+    "match_separation": Column("Distance to the match", "arcsec", "pos.angDistance"),
+}
+
+_EPOCHS = {
+    "time": Column("Time (MJD, unless the object's time_system is unknown)", "d", "time.epoch"),
+    "band": Column("Photometric band", "", "instr.bandpass"),
+    "member": Column("Position of its input identifier in member_ids, from 0", "", "meta.id.part"),
+    "is_limit": Column("The value is an upper limit on the brightness", "", "meta.code"),
+    "mag": Column("Magnitude, not dereddened", "mag", "phot.mag"),
+    "mag_err": Column("Standard error of mag; null for a limit", "mag", "stat.error;phot.mag"),
+    "flux": Column("Flux, not dereddened", INPUT_UNIT, "phot.flux"),
+    "flux_err": Column(
+        "Standard error of flux; null for a limit", INPUT_UNIT, "stat.error;phot.flux"
+    ),
+    "value": Column("Prepared or forecast value", INPUT_UNIT, "phot.flux"),
+    "value_err": Column("Standard error of value", INPUT_UNIT, "stat.error;phot.flux"),
+    "trend": Column("Trend that was removed", INPUT_UNIT, "phot.flux"),
+    "lower": Column("Lower end of the forecast interval", INPUT_UNIT, "phot.flux;stat.min"),
+    "upper": Column("Upper end of the forecast interval", INPUT_UNIT, "phot.flux;stat.max"),
+}
+
+TABLES = {
+    "Objects": _OBJECTS,
+    "Periods": _PERIODS,
+    "Photometry": _PHOTOMETRY,
+    "Classes": _CLASSES,
+    "Outliers": _OUTLIERS,
+    "Cross-match": _MATCHES,
+    "Observations, prepared curves and forecasts": _EPOCHS,
+}

@@ -1,0 +1,115 @@
+"""From the peaks of the scan to the one frequency at which a curve best repeats."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lightsift.curves import Floats, Mask
+from lightsift.periods.fits import fit, score
+from lightsift.periods.scan import Peaks, find_peaks, window_peaks
+from lightsift.periods.series import Series
+
+_N_PEAKS = 16
+_N_FINALISTS = 4
+_N_WINDOW_PEAKS = 6
+_WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
+_STRONG_WINDOW = 0.2
+_MULTIPLES = np.array([1, 2, 3, 1 / 2, 1 / 3])
+MAX_ORDER = 16
+
+
+class Choice(NamedTuple):
+    """The best frequency, the best unrelated one, and twice the log odds between them."""
+
+    frequency: Floats
+    rival: Floats
+    margin: Floats
+    n_independent: Floats
+    is_on_window: Mask
+
+
+def choose_frequency(series: Series) -> Choice:
+    """Score the scan's peaks, their halves and their aliases exactly, and polish the best."""
+    grid = series.grid
+    peaks = find_peaks(series, _N_PEAKS).frequency
+    top = peaks[:, 0] = np.where(np.isnan(peaks[:, 0]), grid.lowest, peaks[:, 0])
+    first_fit = fit(series, top, 4, series.runs.lengths.astype(np.float64))
+    n_independent = series.independent_points(series.value - first_fit.model)
+    window = window_peaks(series, _N_WINDOW_PEAKS, np.minimum(grid.highest, _WINDOW_REACH))
+    aliases = np.hstack([top[:, None] + window.frequency, np.abs(top[:, None] - window.frequency)])
+    is_known = (np.abs(aliases[:, :, None] - peaks[:, None]) < grid.step[:, None, None]).any(axis=2)
+    cycles = np.hstack([peaks, _within_grid(series, np.where(is_known, np.nan, aliases))])
+
+    # An eclipsing binary peaks at twice its orbital frequency.
+    halves = _repeating(series, cycles / 2)
+    whole_score = score(series, cycles, 4, n_independent)
+    half_score = score(series, halves, 8, n_independent)
+    prior = _prior(series, cycles, window)
+    finalists = np.argsort(-(np.maximum(whole_score, half_score) + prior), axis=1, kind="stable")
+    frequency, prior = (
+        np.take_along_axis(table, finalists[:, :_N_FINALISTS], axis=1)
+        for table in (np.where(half_score > whole_score, halves, cycles), prior)
+    )
+    frequency, merit = _polish(series, frequency, n_independent)
+    merit += prior
+
+    rows = np.arange(len(series))
+    winner = merit.argmax(axis=1)
+    best = frequency[rows, winner]
+    rival_merit = np.where(are_related(series, frequency, best[:, None]), -np.inf, merit)
+    rival = np.where(
+        rival_merit.max(axis=1) > -np.inf, frequency[rows, rival_merit.argmax(1)], np.nan
+    )
+
+    multiples = best[:, None] * _MULTIPLES
+    multiples = np.where(
+        _MULTIPLES > 1, _within_grid(series, multiples), _repeating(series, multiples)
+    )
+    multiples[:, 0] = best
+    best = multiples[rows, score(series, multiples, MAX_ORDER, n_independent).argmax(axis=1)]
+    margin = merit[rows, winner] - rival_merit.max(axis=1)
+    return Choice(
+        best, rival, margin, n_independent, _on_window(series, best[:, None], window)[:, 0]
+    )
+
+
+def are_related(series: Series, frequencies: Floats, others: Floats) -> Mask:
+    """Whether two (objects, candidates) frequencies are the same cycle, or one a harmonic."""
+    low, high = np.minimum(frequencies, others), np.maximum(frequencies, others)
+    multiple = np.minimum(np.rint(high / low), 4)
+    return np.abs(high / multiple - low) * series.grid.baseline[:, None] < 0.5
+
+
+def _within_grid(series: Series, frequencies: Floats) -> Floats:
+    grid = series.grid
+    inside = (frequencies >= grid.lowest[:, None]) & (frequencies <= grid.highest[:, None])
+    return np.where(inside, frequencies, np.nan)
+
+
+def _repeating(series: Series, frequencies: Floats) -> Floats:
+    """With under three cycles, a multiple of the period fits better by merely drawing the data."""
+    return np.where(frequencies * series.grid.baseline[:, None] >= 3, frequencies, np.nan)
+
+
+def _on_window(series: Series, frequencies: Floats, window: Peaks) -> Mask:
+    distance = np.abs(frequencies[:, :, None] - window.frequency[:, None])
+    is_strong = (window.power > _STRONG_WINDOW)[:, None]
+    return (is_strong & (distance * series.grid.baseline[:, None, None] < 1)).any(axis=2)
+
+
+def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:
+    """Twice the log prior: even in log period, and against the periods of the sampling itself."""
+    prior = -2 * np.log(frequencies) - 6 * _on_window(series, frequencies, window)
+    return np.nan_to_num(prior)
+
+
+def _polish(series: Series, frequencies: Floats, n_independent: Floats) -> tuple[Floats, Floats]:
+    """Move each frequency to the top of the parabola through three scores."""
+    step = 0.04 / series.grid.baseline[:, None]
+    below, centre, above = (
+        np.maximum(score(series, frequencies + side * step, 8, n_independent), -1e30)
+        for side in (-1, 0, 1)
+    )
+    shift = np.clip((above - below) / np.maximum(2 * (2 * centre - below - above), 1e-9), -2, 2)
+    frequencies = frequencies + shift * step
+    return frequencies, score(series, frequencies, 12, n_independent)

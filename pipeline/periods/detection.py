@@ -1,0 +1,103 @@
+"""Which period a curve has, if any: smooth, hidden under a trend, or made of narrow eclipses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lightsift.curves import Floats, Mask
+from lightsift.periods.candidates import Choice, are_related, choose_frequency
+from lightsift.periods.eclipses import eclipse_significance, find_eclipses, may_hide_eclipses
+from lightsift.periods.fits import explained, fit
+from lightsift.periods.noise import Noise
+from lightsift.periods.series import Series, flatten
+from lightsift.periods.settings import PeriodSettings
+from lightsift.periods.shape import harmonic_powers
+from lightsift.periods.significance import judge
+
+_CONVINCING = np.log(1e-3)
+_WELL_EXPLAINED = 0.7
+
+
+class Detection(NamedTuple):
+    """`candidates.Choice`, and how far to believe it."""
+
+    frequency: Floats
+    rival: Floats
+    margin: Floats
+    n_independent: Floats
+    is_on_window: Mask
+    log_fap: Floats
+    explained: Floats
+    is_narrow: Mask
+
+    def overwrite(self, tried: Mask, other: "Detection", is_better: Mask) -> None:
+        """Take the better rows of ``other``, which has one for each object that was tried."""
+        rows = np.flatnonzero(tried)[is_better]
+        for column, replacement in zip(self, other, strict=True):
+            column[rows] = replacement[is_better]
+
+
+def detect(series: Series, noise: Noise, settings: PeriodSettings) -> Detection:
+    found = _judge_choice(choose_frequency(series), series, series, noise)
+
+    is_masked = (
+        (found.log_fap > _CONVINCING) & (noise.red_share > 0.3) & (series.runs.lengths >= 72)
+    )
+    if is_masked.any():
+        masked = series.select(is_masked)
+        masked_noise = Noise(*(column[is_masked] for column in noise))
+        flat = flatten(masked)
+        faster = _judge_choice(choose_frequency(flat), flat, masked, masked_noise)
+        found.overwrite(is_masked, faster, faster.log_fap < _CONVINCING)
+
+    is_open = (found.explained < _WELL_EXPLAINED) | (found.log_fap > _CONVINCING)
+    is_open = (is_open & may_hide_eclipses(series)) | series.grid.is_even
+    if settings.eclipses and is_open.any():
+        smooth = Detection(*(column[is_open] for column in found))
+        found.overwrite(is_open, *_narrow_period(series.select(is_open), smooth))
+    return found
+
+
+def given(series: Series, noise: Noise, frequency: Floats) -> Detection:
+    """Judge frequencies that are already known, as if the search had found them."""
+    model = fit(series, frequency, 10, series.runs.lengths.astype(np.float64)).model
+    n_independent = series.independent_points(series.value - model)
+    no_rival = np.full(len(series), np.nan), np.full(len(series), np.inf)
+    choice = Choice(frequency, *no_rival, n_independent, np.zeros(len(series), bool))
+    return _judge_choice(choice, series, series, noise)
+
+
+def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise) -> Detection:
+    shape = fit(searched, choice.frequency, 10, choice.n_independent)
+    strongest = choice.frequency * (harmonic_powers(shape).argmax(axis=1) + 1)
+    sine = fit(searched, strongest, 1, choice.n_independent)
+    log_fap = judge(judged, noise, sine, shape).log_fap
+    return Detection(*choice, log_fap, explained(judged, shape.model), np.zeros(len(judged), bool))
+
+
+def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
+    flat = flatten(series)
+    boxes = find_eclipses(flat)
+    log_fap, gain = eclipse_significance(flat, boxes)
+    is_same = are_related(series, boxes.frequency[:, None], smooth.frequency[:, None])[:, 0]
+    unclipped = series.with_values(series.raw)
+    smooth_model = fit(unclipped, smooth.frequency, 10, smooth.n_independent).model
+    share = np.minimum(gain / unclipped.total, 1)
+    explains_more = share > explained(unclipped, smooth_model)
+    # Where neither is convincing, a classifier is still better served by the better fold.
+    is_better = np.where(
+        smooth.log_fap > _CONVINCING,
+        log_fap < np.maximum(smooth.log_fap, _CONVINCING),
+        (log_fap < _CONVINCING) & explains_more,
+    )
+    narrow = Detection(
+        frequency=boxes.frequency,
+        rival=np.where(is_same, smooth.rival, smooth.frequency),
+        margin=np.where(is_same, smooth.margin, np.maximum(2 * (smooth.log_fap - log_fap), 0)),
+        n_independent=np.maximum(smooth.n_independent, series.independent_points(flat.value)),
+        is_on_window=smooth.is_on_window & is_same,
+        log_fap=np.where(is_same, np.minimum(log_fap, smooth.log_fap), log_fap),
+        explained=share,
+        is_narrow=np.ones(len(series), bool),
+    )
+    return narrow, is_better & np.isfinite(boxes.frequency)

@@ -1,0 +1,76 @@
+"""The final fit: outliers set aside, bands matched, the frequency polished and given an error."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lightsift.curves import Floats, Indices, Mask
+from lightsift.periods.fits import Fit, fit
+from lightsift.periods.series import IQR_PER_SIGMA, Series
+
+_OUTLIER_SIGMAS = 3.5
+
+
+def refine(
+    series: Series, frequency: Floats, max_order: Indices, n_independent: Floats, is_fixed: Mask
+) -> tuple[Series, Fit, Floats]:
+    """The series as it was fitted, the fit, and the standard error of its frequency."""
+    rough = fit(series, frequency, max_order, n_independent)
+    series = _match_bands(_restore_eclipses(series, rough), rough)
+    model = fit(series, frequency, max_order, n_independent)
+    series = _discount_outliers(series, model)
+    for _ in range(2):
+        step, error = _newton_step(series, model)
+        frequency = np.where(is_fixed, frequency, frequency + step)
+        model = fit(series, frequency, max_order, n_independent)
+    return series, model, error
+
+
+def _restore_eclipses(series: Series, rough: Fit) -> Series:
+    """Unclip the points at phases where the rest of the fold leans the same way."""
+    is_confirmed = rough.model * np.sign(series.value) > 0.3 * np.abs(series.value)
+    return series.with_values(np.where(is_confirmed, series.raw, series.value))
+
+
+def _match_bands(series: Series, rough: Fit) -> Series:
+    """Regress each band on the common shape: its plain mean and scatter depend on its phases."""
+    band = series.band
+
+    def band_mean(values: Floats) -> Floats:
+        return (np.bincount(band, series.weight * values) / band_weight)[band]
+
+    band_weight = np.bincount(band, series.weight) + 1e-30
+    shape, value = rough.model - band_mean(rough.model), series.value - band_mean(series.value)
+    variance = band_mean(shape * shape) + 1e-30
+    gain = band_mean(shape * value) / variance
+    # A band that says little about its amplitude keeps the one that it has.
+    doubt = band_mean((value - gain * shape) ** 2) / (variance * band_weight[band])
+    gain = np.clip(1 + (gain - 1) / (1 + doubt / 0.2**2), 0.5, 2)
+    gain /= series.runs.spread(series.runs.mean(gain, series.weight))
+    return series.with_values(band_mean(rough.model) + value / gain)
+
+
+def _discount_outliers(series: Series, model: Fit) -> Series:
+    runs = series.runs
+    scaled = (series.value - model.model) * np.sqrt(series.weight)
+    lower, upper = runs.quantiles(scaled, 0.25, 0.75)
+    # Where the model is far from its mean, as in an eclipse, much of a residual is its own fault.
+    variance = runs.spread((upper - lower) / IQR_PER_SIGMA) ** 2
+    variance += series.weight * (0.15 * model.model) ** 2 + 1e-12
+    discount = np.minimum(_OUTLIER_SIGMAS**2 * variance / (scaled * scaled + 1e-30), 1)
+    return replace(series, weight=series.weight * discount)
+
+
+def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
+    """The least-squares change of frequency, and its error from the residuals' own scatter."""
+    runs, weight = series.runs, series.weight
+    slope, residual = model.slope(series), series.value - model.model
+    gradient = slope * runs.centred(series.time, weight * slope * slope + 1e-30)
+    information = runs.sum(weight * gradient * gradient) + 1e-30
+    pull = weight * gradient * residual
+    correlation = np.maximum(series.correlation(residual) - 1 / np.sqrt(runs.lengths), 0)
+    inflation = (1 + correlation) / (1 - correlation)
+    inflation *= runs.lengths / np.maximum(runs.lengths - 2 * model.order - 2, 1)
+    reach = 0.2 / series.grid.baseline
+    step = np.clip(runs.sum(pull) / information, -reach, reach)
+    return step, np.sqrt(runs.sum(pull * pull) * inflation) / information

@@ -1,0 +1,85 @@
+"""Statistics of each run of a flat array, as NumPy gives them for each row of a matrix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lightsift.curves import Floats, Indices, Mask, offsets_of
+from lightsift.kernels import kernel
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Run ``i`` is ``offsets[i]:offsets[i + 1]``, and none is empty."""
+
+    offsets: Indices
+
+    @classmethod
+    def starting_at(cls, starts: Mask) -> Runs:
+        return cls(np.append(np.flatnonzero(starts), len(starts)))
+
+    @cached_property
+    def lengths(self) -> Indices:
+        return np.diff(self.offsets)
+
+    @property
+    def firsts(self) -> Indices:
+        return self.offsets[:-1]
+
+    @property
+    def lasts(self) -> Indices:
+        return self.offsets[1:] - 1
+
+    def spread(self, per_run: NDArray[Any]) -> NDArray[Any]:
+        """Give each element its run's value."""
+        return np.repeat(per_run, self.lengths)
+
+    def sum(self, values: NDArray[Any]) -> Floats:
+        return np.add.reduceat(values, self.firsts, dtype=np.float64)
+
+    def mean(self, values: NDArray[Any], weights: Floats | None = None) -> Floats:
+        if weights is None:
+            return self.sum(values) / self.lengths
+        return self.sum(values * weights) / self.sum(weights)
+
+    def centred(self, values: Floats, weights: Floats) -> Floats:
+        return values - self.spread(self.mean(values, weights))
+
+    def steps(self, values: Floats, first: float) -> Floats:
+        """Each element less the one before it in its run; ``first`` where there is none."""
+        steps = np.diff(values, prepend=0.0)
+        steps[self.firsts] = first
+        return steps
+
+    def order(self, values: Floats) -> Indices:
+        """The indices that sort each run, stably."""
+        return _order(self.offsets, values)
+
+    def quantiles(self, values: Floats, *shares: float) -> list[Floats]:
+        ranked = values[self.order(values)]
+        positions = [share * (self.lengths - 1) for share in shares]
+        return [
+            ranked[self.firsts + np.floor(position).astype(np.int64)] / 2
+            + ranked[self.firsts + np.ceil(position).astype(np.int64)] / 2
+            for position in positions
+        ]
+
+    def select(self, wanted: Mask) -> tuple[Runs, Mask]:
+        """The wanted runs, and which elements are theirs."""
+        return Runs(offsets_of(self.lengths[wanted])), self.spread(wanted)
+
+
+@kernel
+def _order(offsets: Indices, values: Floats) -> Indices:
+    order = np.empty(len(values), np.int64)
+    for run in range(len(offsets) - 1):
+        start = offsets[run]
+        ranks = np.argsort(values[start : offsets[run + 1]], kind="mergesort")
+        for i in range(len(ranks)):
+            order[start + i] = start + ranks[i]
+    return order

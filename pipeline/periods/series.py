@@ -1,0 +1,189 @@
+"""Each object's bands joined into one standardised series, with weights that resist outliers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
+from lightsift.kernels import kernel
+from lightsift.periods.cadence import Grid, make_grid, wild_times
+from lightsift.periods.runs import Runs
+from lightsift.periods.settings import PeriodSettings
+
+MIN_POINTS = 8
+_MIN_BAND_POINTS = 3
+IQR_PER_SIGMA = 1.349
+# No model fits a real star to its error bars: this share of the variance is added to them.
+_MISFIT = 0.05
+_VISIT_DAYS = 0.02
+
+
+@dataclass(frozen=True)
+class Series:
+    """A batch of series in time order. Values grow as the star fades, like magnitudes.
+
+    Attributes
+    ----------
+    time
+        Days since the object's ``origin``.
+    value, raw
+        In units of the band's intrinsic scatter; ``value`` has its tails clipped.
+    band
+        A number for each band of each object.
+    magnitudes_per_unit
+        What one unit of ``value`` is worth; NaN for a flux with no positive level.
+    """
+
+    runs: Runs
+    grid: Grid
+    origin: Floats
+    magnitudes_per_unit: Floats
+    time: Floats
+    value: Floats
+    raw: Floats
+    weight: Floats
+    band: Indices
+
+    def __len__(self) -> int:
+        return len(self.origin)
+
+    @property
+    def arrays(self) -> tuple[Indices, Floats, Floats, Floats]:
+        """The leading arguments of the batch kernels."""
+        return self.runs.offsets, self.time, self.value, self.weight
+
+    @cached_property
+    def total(self) -> Floats:
+        """Chi-squared about the mean."""
+        return self.runs.sum(self.weight * self.runs.centred(self.value, self.weight) ** 2)
+
+    def with_values(self, value: Floats) -> Series:
+        return replace(self, value=value)
+
+    def select(self, wanted: Mask) -> Series:
+        runs, epochs = self.runs.select(wanted)
+        grid = Grid(*(column[wanted] for column in self.grid))
+        per_object = self.origin[wanted], self.magnitudes_per_unit[wanted]
+        per_epoch = (getattr(self, field.name)[epochs] for field in fields(self)[4:])
+        return Series(runs, grid, *per_object, *per_epoch)
+
+    def correlation(self, residual: Floats) -> Floats:
+        """How alike consecutive residuals are, from 0 to just under 1."""
+        scaled = residual * np.sqrt(self.weight)
+        change = self.runs.sum(self.runs.steps(scaled, 0.0) ** 2) / (self.runs.lengths - 1)
+        return np.clip(1 - change / (2 * self.runs.mean(scaled**2) + 1e-30), 0, 0.999)
+
+    def independent_points(self, residual: Floats) -> Floats:
+        """How many points the series is worth, given that neighbours share their residuals."""
+        lengths = self.runs.lengths
+        return np.maximum(lengths * (1 - self.correlation(residual)), np.minimum(lengths, 30))
+
+
+def make_series(
+    curves: Curves, settings: PeriodSettings
+) -> tuple[Series, Indices, dict[str, Mask]]:
+    """The series of the objects that can be searched, their positions, and everyone's flags."""
+    curves = curves.keep(~curves.is_limit & np.repeat(curves.is_ok, curves.lengths))
+    is_wild = wild_times(curves)
+    has_wild_time = curves.count(is_wild) > 0
+    curves = curves.keep(~is_wild)
+
+    bands = Runs(curves.series_offsets())
+    is_long = bands.spread(bands.lengths >= _MIN_BAND_POINTS)
+    varies = bands.spread(bands.sum(bands.steps(curves.value, 0.0) != 0) > 0)
+    spans_time = bands.spread(curves.time[bands.lasts] > curves.time[bands.firsts])
+    is_enough = curves.count(is_long & spans_time) >= MIN_POINTS
+    is_searched = curves.count(is_long & spans_time & varies) >= MIN_POINTS
+    flags = {
+        "wild_time_ignored": has_wild_time,
+        "too_few_points_for_period": curves.is_ok & ~is_enough,
+        "constant": is_enough & ~is_searched,
+    }
+    curves = curves.keep(is_long & spans_time & varies & np.repeat(is_searched, curves.lengths))
+    return _join_bands(curves, is_searched, settings), np.flatnonzero(is_searched), flags
+
+
+def clip_tails(runs: Runs, values: Floats, sigmas: float = 5.0) -> Floats:
+    """Pull in outliers and eclipses, so that a few points cannot decide a period."""
+    low, lower, median, upper, high = runs.quantiles(values, 0.02, 0.25, 0.5, 0.75, 0.98)
+    # Coarse rounding can put both quartiles, or all but a few points, on one value.
+    fallback = runs.mean(np.abs(values - runs.spread(median)))
+    reach = sigmas * np.where(upper > lower, (upper - lower) / IQR_PER_SIGMA, fallback)
+    margin = np.where(high > low, (high - low) / 4, fallback)
+    floor = np.maximum(median - reach, low - margin)
+    ceiling = np.minimum(median + reach, high + margin)
+    return np.clip(values, runs.spread(floor), runs.spread(ceiling))
+
+
+def _join_bands(curves: Curves, is_searched: Mask, settings: PeriodSettings) -> Series:
+    runs, bands = Runs(offsets_of(curves.lengths[is_searched])), Runs(curves.series_offsets())
+    is_magnitude = np.repeat(curves.is_magnitude, curves.lengths)[bands.firsts]
+    clipped = clip_tails(bands, curves.value)
+    (typical_error,) = bands.quantiles(curves.error, 0.5)
+    relative_variance = np.clip(curves.error / bands.spread(typical_error), 1e-3, 1e6) ** 2
+    rough_weight = 1 / (1 + relative_variance)
+    level = bands.mean(clipped, rough_weight)
+    scatter = np.sqrt(bands.mean((clipped - bands.spread(level)) ** 2, rough_weight))
+    noise_share = np.minimum(typical_error / scatter, 1) ** 2
+    signal_share = np.maximum(1 - noise_share, 0.1)
+    unit = scatter * np.sqrt(signal_share)
+    signed_unit = bands.spread(np.where(is_magnitude, unit, -unit))
+    flux_magnitudes = np.divide(1.086 * unit, level, np.full(len(unit), np.nan), where=level > 0)
+
+    order = runs.order(curves.time)
+    time = curves.time[order]
+    origin = time[runs.firsts] / 2 + time[runs.lasts] / 2
+    time -= runs.spread(origin)
+    grid = make_grid(runs, time, settings)
+    # Points of one visit share their misfit, so a night of 300 exposures is not worth 300 nights.
+    company = _count_neighbours(runs.offsets, time, np.where(grid.is_even, 0.0, _VISIT_DAYS))
+    variance = (relative_variance + _MISFIT) * bands.spread(noise_share / signal_share)
+    misfit = _MISFIT * bands.spread((1 - noise_share) / signal_share)
+    weight = 1 / (variance[order] + company * misfit[order])
+    magnitudes_per_unit = bands.spread(np.where(is_magnitude, unit, flux_magnitudes))[order]
+    return Series(
+        runs=runs,
+        grid=grid,
+        origin=origin,
+        magnitudes_per_unit=runs.mean(magnitudes_per_unit, weight),
+        time=time,
+        value=((clipped - bands.spread(level)) / signed_unit)[order],
+        raw=np.clip((curves.value - bands.spread(level)) / signed_unit, -1e6, 1e6)[order],
+        weight=weight / runs.spread(runs.mean(weight)),
+        band=bands.spread(np.arange(len(unit)))[order],
+    )
+
+
+@kernel
+def _count_neighbours(offsets: Indices, time: Floats, reach: Floats) -> Floats:
+    counts = np.empty(len(time))
+    for run in range(len(reach)):
+        first = stop = offsets[run]
+        for i in range(offsets[run], offsets[run + 1]):
+            while time[first] < time[i] - reach[run]:
+                first += 1
+            while stop < offsets[run + 1] and time[stop] <= time[i] + reach[run]:
+                stop += 1
+            counts[i] = stop - first
+    return counts
+
+
+def flatten(series: Series) -> Series:
+    """Take out whatever is slower than a day and than 24 exposures, sparing eclipses."""
+    runs, grid = series.runs, series.grid
+    wanted = np.where(grid.is_even, np.maximum(1 / grid.tick, 24), 24)
+    n_blocks = np.maximum(runs.lengths // wanted, 1)
+    position = np.arange(len(series.time)) - runs.spread(runs.firsts)
+    block = np.floor(position * runs.spread(n_blocks) / runs.spread(runs.lengths))
+    blocks = Runs.starting_at(runs.steps(block, 1.0) > 0)
+    (level,), middle = blocks.quantiles(series.raw, 0.5), blocks.mean(series.time)
+    own = blocks.spread(np.arange(len(level)))
+    nearest = own + np.where(series.time < middle[own], -1, 1)
+    nearest = np.clip(nearest, runs.spread(own[runs.firsts]), runs.spread(own[runs.lasts]))
+    distance = np.maximum(np.abs(middle[nearest] - middle[own]), 1e-30)
+    share = np.minimum(np.abs(series.time - middle[own]) / distance, 1)
+    raw = series.raw - level[own] - share * (level[nearest] - level[own])
+    return replace(series, raw=raw, value=clip_tails(runs, raw))

@@ -53,7 +53,7 @@ class Trees:
             (self.feature[splits], n_features),
             (splits[:, None] + steps, len(self.feature)),
         ]
-        is_inside = all(((0 <= index) & (index < size)).all() for index, size in bounds)
+        is_inside = all(((index >= 0) & (index < size)).all() for index, size in bounds)
         sizes = len(self.targets), self.value.shape, self.children.shape
         is_whole = sizes == (len(self.roots), self.feature.shape, (len(self.feature), 3))
         if not (is_inside and is_whole and (steps > 0).all()):

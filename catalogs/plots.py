@@ -74,7 +74,7 @@ def _breakdown(figure: Figure, evaluation: Evaluation) -> None:
         axes.vlines(places + 0.06, *np.transpose([one.macro_f1_interval for one in groups]), "C1")
         axes.set_xticks(places, [f"{group.low:.4g} to\n{group.high:.4g}" for group in groups])
         axes.set_xlabel(title.capitalize())
-    panels[0].legend()
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2)
 
 
 def _draw_shares(axes: Axes, places: Sequence[float], shares: Sequence[Share]) -> None:

@@ -25,7 +25,7 @@ class ReportSettings(BaseModel, frozen=True, extra="forbid"):
     """The `report` section."""
 
     title: str = Field("Light-curve catalog", max_length=200, description="The page's heading.")
-    outliers: int = Field(100, ge=0, le=1000, description="Most outliers of the short list shown.")
+    outliers: int = Field(100, ge=0, le=500, description="Most outliers of the short list shown.")
     examples_per_class: int = Field(4, ge=0, le=100, description="Objects drawn for each class.")
 
 

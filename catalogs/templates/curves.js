@@ -120,8 +120,8 @@ function showCurves(object, chosenPeriod = null) {
   const note = chosenPeriod ? "your choice" : object.period ? "" : "not adopted";
   const figures = [
     curveFigure(object, epochs),
-    period && foldFigure(object, epochs, "P", period, note),
-    period && foldFigure(object, epochs, "2P", 2 * period, ""),
+    period > 0 && foldFigure(object, epochs, "P", period, note),
+    period > 0 && foldFigure(object, epochs, "2P", 2 * period, ""),
     peaks.length > 0 && periodogramFigure(peaks, period, (peak) => showCurves(object, peak)),
   ];
   byId("panels").replaceChildren(...figures.filter(isGiven));

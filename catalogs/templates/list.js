@@ -137,7 +137,7 @@ const KEYS = new Map(Object.entries({
   o: () => vet({ verdict: "ordinary" }),
   a: () => vet({ verdict: "artefact" }),
   c: confirmClass,
-  l: () => byId("label").focus(),
+  l: () => byId("label").select(),
   u: undo,
 }));
 

@@ -44,7 +44,8 @@ function factsOf(object) {
     ),
     "Artefact score": sentence(fixed(object.artefact_score, 2), object.artefact_reason),
     "Class set": sentence(...listOf(object.class_set), object.out_of_domain && "out of domain"),
-    Label: sentence(object.label, object.split && `${object.split} split`),
+    Label: object.label,
+    Split: object.split,
     "Cross-match": sentence(
       object.match_status, object.match_id, object.match_type,
       isGiven(separation) && `${separation.toFixed(2)}″ away`,

@@ -40,13 +40,12 @@ function paintReliability(context, width, height) {
 }
 
 function showScores(scores) {
-  const scope = `${whole(scores.n_scored)} held out; ${whole(scores.n_left_out)} learned from
-    and ${whole(scores.n_unclassified)} unclassified are left out`;
-  const confusion = addCard(
+  const scope = `Scored ${whole(scores.n_scored)}; left out ${whole(scores.n_left_out)} learned from
+    and ${whole(scores.n_unclassified)} unclassified.`;
+  addCard(
     "scores", "Confusion", "labels down, predictions across",
     scroller(confusionTable(scores)), element("p", { class: "muted" }, scope),
   );
-  confusion.style.flexBasis = `${140 + 30 * scores.classes.length}px`;
 
   const overall = [
     ["Macro-F1", "macro_f1"],

@@ -94,7 +94,8 @@ def test_csv_has_equal_values_and_no_formula(awkward, store, tmp_path, assert_sa
 def test_guarded_text_is_never_a_formula_and_comes_back(text):
     guarded = guard(pa.array([text]))
     cell = guarded[0].as_py()
-    assert not cell.startswith(tuple("=+-@\t\r")) or (set(cell[1:]) <= set("1.") and cell[0] in "+-")
+    is_number = cell.startswith(("+", "-")) and set(cell[1:]) <= set("1.")
+    assert is_number or not cell.startswith(tuple("=+-@\t\r"))
     assert unguard(guarded)[0].as_py() == text
 
 

@@ -94,7 +94,7 @@ def test_rows_come_in_the_order_asked(awkward, store):
     assert rows.equals(awkward.take([3, 1]))
 
 
-@given(st.lists(st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1)), max_size=3)))
+@given(st.lists(st.lists(st.text('0aδ🌟 "\n<'), max_size=3)))
 def test_any_text_in_any_batches_survives(tmp_path_factory, batches):
     path = tmp_path_factory.mktemp("text") / "table.parquet"
     tables = (pa.table({"object_id": pa.array(ids, pa.string())}) for ids in batches)

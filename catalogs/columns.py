@@ -104,8 +104,53 @@ _EPOCHS = {
     "value": Column("Prepared or forecast value", INPUT_UNIT, "phot.flux"),
     "value_err": Column("Standard error of value", INPUT_UNIT, "stat.error;phot.flux"),
     "trend": Column("Trend that was removed", INPUT_UNIT, "phot.flux"),
+    "n_epochs": Column("Epochs that the row rests on", "", "meta.number"),
+    "is_empty": Column("A grid point with no value", "", "meta.code"),
     "lower": Column("Lower end of the forecast interval", INPUT_UNIT, "phot.flux;stat.min"),
     "upper": Column("Upper end of the forecast interval", INPUT_UNIT, "phot.flux;stat.max"),
+}
+
+_CHANGES = {
+    "change": Column("new, removed, class or outlier", "", "meta.code"),
+    "previous_class": Column("Predicted class in the run before", "", "src.class"),
+}
+
+_DIAGNOSTICS = {
+    "resample_method": Column("How the series was resampled", "", "meta.code"),
+    "step_days": Column("Spacing of the grid", "d", "time.resolution"),
+    "stabilise_method": Column("Transform that stabilised the variance", "", "meta.code"),
+    "stabilise_offset": Column("Offset of that transform", "", "stat.param"),
+    "stabilise_scale": Column("Scale of that transform", "", "stat.param"),
+    "stabilise_power": Column("Power of that transform", "", "stat.param"),
+    "detrend_method": Column("How the trend was removed", "", "meta.code"),
+    "window_days": Column("Window of the detrending", "d", "time.interval"),
+    "n_points_<stage>": Column("Number of points <stage> preparing", "", "meta.number"),
+    "mean_<stage>": Column("Mean <stage> preparing", "", "stat.value;stat.mean"),
+    "std_<stage>": Column("Standard deviation <stage> preparing", "", "stat.stdev"),
+    "noise_<stage>": Column("Root mean square of the errors <stage> preparing", "", "stat.error"),
+    "midpoint_<stage>": Column("Value at the middle epoch <stage> preparing", "", "stat.value"),
+    "stationary_<stage>": Column(
+        "Passes the KPSS test <stage> preparing; false also if untested", "", "meta.code"
+    ),
+    "kpss_<stage>": Column("KPSS statistic <stage> preparing", "", "stat.value"),
+    "kpss_p_<stage>": Column("KPSS p-value <stage> preparing", "", "stat.probability"),
+    "adf_<stage>": Column("Dickey-Fuller statistic <stage> preparing", "", "stat.value"),
+    "adf_p_<stage>": Column("Dickey-Fuller p-value <stage> preparing", "", "stat.probability"),
+    "equal_variance_p_<stage>": Column(
+        "P-value of equal variance <stage> preparing", "", "stat.probability"
+    ),
+    "lag_days_<stage>": Column("List of lags <stage> preparing", "d", "time.interval"),
+    "acf_<stage>": Column("Autocorrelation at each lag <stage> preparing", "", "stat.correlation"),
+    "structure_function_<stage>": Column(
+        "Structure function at each lag <stage> preparing", "", "stat.value"
+    ),
+    "stage": Column("before or after preparing", "", "meta.code"),
+    "n_curves": Column("Curves in the ensemble", "", "meta.number"),
+    "time_average": Column("Mean along each curve, averaged", "", "stat.value;stat.mean"),
+    "ensemble_average": Column("Mean across curves at mid-epoch", "", "stat.value;stat.mean"),
+    "time_std": Column("Standard deviation along each curve, averaged", "", "stat.stdev"),
+    "ensemble_std": Column("Standard deviation across curves at mid-epoch", "", "stat.stdev"),
+    "between_share": Column("Share of the variance that lies between curves", "", "stat.value"),
 }
 
 TABLES = {
@@ -116,4 +161,6 @@ TABLES = {
     "Outliers": _OUTLIERS,
     "Cross-match": _MATCHES,
     "Observations, prepared curves and forecasts": _EPOCHS,
+    "Changes": _CHANGES,
+    "Diagnostics and ensemble averages": _DIAGNOSTICS,
 }

@@ -68,10 +68,10 @@ def score_rows(
         shown = batch.filter(pc.is_in(batch["object_id"], wanted))
         label_of |= {row["object_id"]: row["label"] for row in shown.to_pylist()}
         parts.append(batch.drop_columns("object_id"))
-    labelled = pa.concat_tables(parts)
-    if not len(labelled) or "predicted_class" not in names:
+    labelled, classes = pa.concat_tables(parts), classes_of(catalog.names)
+    if not len(labelled) or not classes:
         return {}, label_of
-    for name in classes_of(catalog.names):  # only these columns' names matter
+    for name in classes:  # only these columns' names matter
         labelled = labelled.append_column(f"prob_{name}", pa.nulls(len(labelled)))
     try:
         return evaluate(labelled, labelled["label"], EvaluateSettings()).to_dict(), label_of

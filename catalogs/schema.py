@@ -8,10 +8,16 @@ import pyarrow as pa
 from lightsift.catalogs.columns import INPUT_UNIT, TABLES, Column
 
 _COLUMNS = {name: column for table in TABLES.values() for name, column in table.items()}
+# Stages go first, so that mean_before is not taken for the mean in a band called "before".
 _FAMILIES = {
-    re.compile(re.sub("<.+>", "(.*)", name), re.DOTALL): column
+    re.compile(name.replace(placeholder, pattern), re.DOTALL): column
+    for placeholder, pattern in {
+        "<stage>": "(before|after)",
+        "<band>": "(.+)",
+        "<class>": "(.+)",
+    }.items()
     for name, column in _COLUMNS.items()
-    if "<" in name
+    if placeholder in name
 }
 
 

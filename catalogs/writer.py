@@ -18,6 +18,8 @@ FORMAT_VERSION = 1
 SIMULATED = "simulated"
 _METADATA_KEY = "lightsift"
 _ROWS_PER_BATCH = 65_536
+# Statistics let readers skip row groups, but on every column they cost a quarter of the time.
+_SEARCHED_BY = ["object_id", "time", "ra", "dec"]
 
 
 def write_table(
@@ -37,7 +39,11 @@ def write_table(
     n_rows = 0
     # A stored Arrow schema would hide the metadata that is only known after the last batch.
     with pq.ParquetWriter(
-        path, first.schema, store_schema=False, use_dictionary=text_names
+        path,
+        first.schema,
+        store_schema=False,
+        use_dictionary=text_names,
+        write_statistics=_SEARCHED_BY,
     ) as writer:
         for table in filter(len, itertools.chain([first], tables)):
             writer.write_table(table)

@@ -39,6 +39,36 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
 class TrainSettings(BaseModel, frozen=True, extra="forbid"):
     """The `train` section."""
 
+    folds: int = Field(
+        0, ge=0, le=20, description="Also cross-validate, for out-of-fold predictions; 0 does not."
+    )
+    start_from: str | None = Field(
+        None, description="A shipped model or a bundle whose features and weights to start from."
+    )
+    test_fraction: float | None = Field(
+        None,
+        ge=0,
+        le=0.5,
+        description="Share kept from everything that is fitted; by default a tenth, up to 1,500 "
+        "objects, and none with `folds`.",
+    )
+    held_fraction: float | None = Field(
+        None,
+        ge=0,
+        le=0.4,
+        description="Share for validation and calibration together; by default 0.15, up to 2,500 "
+        "objects.",
+    )
+    copies: int | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="Thinned and noisier copies of each curve; by default more for a small set.",
+    )
+    max_examples: int = Field(
+        100_000, ge=10, description="More labelled objects than this are sampled, to bound memory."
+    )
+
 
 class ClassifySettings(BaseModel, frozen=True, extra="forbid"):
     """The `classify` section."""

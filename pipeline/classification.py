@@ -1,0 +1,105 @@
+"""A model's verdict on a batch of curves, as catalog columns."""
+
+import logging
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lightsift.config import Config
+from lightsift.curves import Curves, Mask
+from lightsift.features.describe import USABLE, accepted_bands, as_inputs
+from lightsift.features.spec import FeatureSpec
+from lightsift.model import Model
+from lightsift.models.errors import ModelError
+from lightsift.periods.classes import publish_periods
+from lightsift.readers.bands import match_bands, unknown_bands
+from lightsift.readers.words import add_flag, is_among, join_words, mentions, split_words
+from lightsift.screening.scoring import score_outliers
+
+UNKNOWN_BAND = "unknown_band"
+NO_DETECTIONS = "no_detections"
+
+_log = logging.getLogger(__name__)
+
+
+def classify_batch(
+    model: Model, curves: Curves, periods: pa.Table, features: pa.Table, config: Config
+) -> pa.Table:
+    """One row per object. One that cannot be scored has a status, and nulls or empty texts."""
+    references = model.references
+    if references is None:
+        raise ModelError("this model's training was not finished: train it again")
+    usable = features[USABLE].to_numpy()
+    curves = _with_reasons(curves, usable, model.spec)
+    inputs = as_inputs(features, model.spec)
+    prediction = model.classifier.predict(inputs, config.device)
+    recalled, is_out_of_fold = model.roster.recall(curves, prediction)
+    decision = references.calibration.apply(recalled, config.classify, model.classes)
+
+    def where_usable(values: np.ndarray) -> pa.Array:
+        return pa.array(values, mask=~usable)
+
+    names = pa.array([*model.classes, ""])
+    predicted = names.take(np.where(usable, decision.predicted, len(model.classes)))
+    owner, member = np.nonzero(decision.in_set & usable[:, None])
+    published = publish_periods(periods, references.habits, predicted.to_pylist())
+    outliers = score_outliers(
+        references.scorer,
+        curves,
+        periods,
+        features,
+        model.spec,
+        prediction.embedding,
+        prediction.probabilities,
+    )
+    probabilities = decision.probabilities
+    return pa.table(
+        {
+            **_columns(curves.objects.select(["status", "flags"])),
+            **_columns(published),
+            "predicted_class": predicted,
+            "probability": where_usable(probabilities[np.arange(len(curves)), decision.predicted]),
+            **{
+                f"prob_{name}": where_usable(values)
+                for name, values in zip(model.classes, probabilities.T, strict=True)
+            },
+            "class_set": join_words(names.take(member), owner, len(curves))[0],
+            "out_of_domain": where_usable(
+                references.domain.is_outside(inputs, prediction.embedding)
+            ),
+            "split": model.roster.splits(curves),
+            "out_of_fold": is_out_of_fold & usable,
+            "model_id": pa.repeat(model.model_id, len(curves)),
+            **_columns(outliers),
+        }
+    )
+
+
+def _with_reasons(curves: Curves, usable: Mask, spec: FeatureSpec) -> Curves:
+    """Flag each band that the model ignores, and say why an object cannot be scored."""
+    flags, has_unknown = curves.objects["flags"], np.zeros(len(curves), bool)
+    if spec.bands and not set(curves.bands) <= set(spec.bands):
+        unknown = unknown_bands(match_bands(curves, spec.bands), accepted_bands(spec))
+        has_unknown = ~is_among(unknown, "")
+        for name in sorted(set(split_words(unknown)[0].to_pylist()) - {""}):
+            flags = add_flag(flags, f"{UNKNOWN_BAND}:{name}", mentions(unknown, name))
+            _warn_once(name, spec.bands)
+    reason = pc.if_else(has_unknown, UNKNOWN_BAND, NO_DETECTIONS)
+    status = pc.if_else(curves.is_ok & ~usable, reason, curves.objects["status"])
+    return curves.with_objects(status=status, flags=flags)
+
+
+@cache
+def _warn_once(band: str, known: tuple[str, ...]) -> None:
+    _log.warning(
+        "The model knows the bands %s, so it ignores epochs in band %r."
+        " If that is one of them, rename it with ingest.bands.",
+        ", ".join(known),
+        band,
+    )
+
+
+def _columns(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.column_names, table.columns, strict=True))

@@ -40,7 +40,9 @@ def join_rows(raw: Curves, objects: Coded, settings: IngestSettings) -> Curves:
 
     unit, mixed_units = _agreed(raw, "unit", objects)
     system, mixed_systems = _agreed(raw, "time_system", objects)
-    has_unknown = _any(is_among(raw.objects["time_system"], UNKNOWN_TIME) & (raw.lengths > 0), group)
+    has_unknown = _any(
+        is_among(raw.objects["time_system"], UNKNOWN_TIME) & (raw.lengths > 0), group
+    )
     refusals = {
         "no_id": is_among(objects.names, ""),
         "too_many_points": np.bincount(group, raw.lengths, n_objects) > settings.max_points,

@@ -8,9 +8,25 @@ from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
 from lightsift.readers.photometry import real_magnitudes
 
 # Any of these can also be a true value, so it is a placeholder only outside the others' range.
-_NINES = [99, 99.9, 99.99, 99.999, 99.9999, 999, 999.9, 999.99, 999.999, 9999, 9999.99, 99999, 999999]
+_NINES = [
+    99,
+    99.9,
+    99.99,
+    99.999,
+    99.9999,
+    999,
+    999.9,
+    999.99,
+    999.999,
+    9999,
+    9999.99,
+    99999,
+    999999,
+]
 _SUSPECT_FLUXES = np.array([*_NINES, *np.negative(_NINES)], np.float32)
-_SUSPECT_MAGNITUDES = np.array([0, -1, -9, -9.9, -9.99, -9.999, 9.99, 9.999, 29.999, 30], np.float32)
+_SUSPECT_MAGNITUDES = np.array(
+    [0, -1, -9, -9.9, -9.99, -9.999, 9.99, 9.999, 29.999, 30], np.float32
+)
 _FLUX_MARGIN = 0.05  # of the range
 _MAGNITUDE_MARGIN = 3
 _FILL_VALUE = 1e30

@@ -62,6 +62,12 @@ def snana_partner(path: Path, part: str) -> Path | None:
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
+def start_of(path: Path) -> bytes:
+    """Enough of a file to tell what it is."""
+    with path.open("rb") as file:
+        return file.read(1 << 14)
+
+
 def _walk(path: Path) -> Iterator[Path]:
     if not path.is_dir():
         if not _NOT_DATA.fullmatch(path.name):
@@ -79,16 +85,13 @@ def _is_skipped(folder: Path) -> bool:
     """Hidden folders, earlier results, and the margins and indexes that repeat a HATS catalog."""
     if folder.name.startswith((".", "__")) or _is_results(folder):
         return True
-    kinds = (_start_of(folder / name) for name in ("hats.properties", "properties"))
+    kinds = (_start_if_any(folder / name) for name in ("hats.properties", "properties"))
     return any(re.search(rb"dataproduct_type\s*=\s*(margin|index)", kind) for kind in kinds)
 
 
 def _is_results(folder: Path) -> bool:
-    return b'"lightsift' in _start_of(folder / _MANIFEST)
+    return b'"lightsift' in _start_if_any(folder / _MANIFEST)
 
 
-def _start_of(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(1 << 16)
+def _start_if_any(path: Path) -> bytes:
+    return start_of(path) if path.is_file() else b""

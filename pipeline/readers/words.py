@@ -29,6 +29,10 @@ class Coded(NamedTuple):
         return cls(np.broadcast_to(np.int64(0), n_rows), pa.array([name]))
 
     @classmethod
+    def spread(cls, text: "Coded | str", n_rows: int) -> "Coded":
+        return cls.constant(text, n_rows) if isinstance(text, str) else text
+
+    @classmethod
     def choose(cls, codes: Indices | Mask, names: Sequence[str] | Column) -> "Coded":
         """Like the constructor, for names in any order and with repeats."""
         known = cls.of(names if isinstance(names, Column) else pa.array(names, pa.string()))

@@ -1,0 +1,202 @@
+"""Ground surveys besides ZTF: ATLAS, ASAS-SN, OGLE, AAVSO, Catalina, PTF and SDSS Stripe 82."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from lightsift.curves import MAGNITUDE, Mask
+from lightsift.readers import surveys
+from lightsift.readers.assemble import object_ids
+from lightsift.readers.frame import Format, Frame, having
+from lightsift.readers.general import fluxes, magnitudes
+from lightsift.readers.photometry import DIFFERENCE, NOT_GIVEN, Photometry
+from lightsift.readers.source import Source
+from lightsift.readers.words import Coded
+
+_ATLAS_BOUNDS = {
+    "duJy": (-np.inf, 10000),
+    "err": (-0.5, 0.5),
+    "x": (100, 10460),
+    "y": (100, 10460),
+    "maj": (1.6, 5),
+    "min": (1.6, 5),
+    "apfit": (-1, -0.1),
+    "mag5sig": (17, np.inf),
+    "Sky": (17, np.inf),
+}
+
+
+def _is_within_atlas_bounds(frame: Frame) -> Mask:
+    is_good = np.ones(len(frame), bool)
+    for name, (low, high) in _ATLAS_BOUNDS.items():
+        if frame.has(name):
+            is_good &= (low < (values := frame.numbers(name))) & (values < high)
+    return is_good
+
+
+ATLAS = Format(
+    matches=having("MJD uJy duJy F"),
+    survey="ATLAS",
+    columns={
+        "time": "MJD",
+        "band": "F",
+        "flux": "uJy",
+        "flux_err": "duJy",
+        "ra": "RA",
+        "dec": "Dec",
+    },
+    uses=" ".join(_ATLAS_BOUNDS),
+    exposure_seconds=30,
+    photometry=lambda frame: fluxes(frame)._replace(flags=DIFFERENCE),
+    is_good=_is_within_atlas_bounds,
+)
+
+
+def _asassn_magnitudes(frame: Frame) -> Photometry:
+    light = magnitudes(frame)
+    # Sky Patrol's second version marks a limit by its error alone.
+    return light._replace(is_limit=light.error > 99)
+
+
+ASASSN = Format(
+    matches=having("camera fwhm limit mag"),
+    survey="ASAS-SN",
+    columns={
+        "object_id": "asas_sn_id",
+        "time": "hjd jd",
+        "band": "filter phot_filter",
+        "mag": "mag",
+        "mag_err": "mag_err mag_error",
+    },
+    uses="quality",
+    photometry=_asassn_magnitudes,
+    is_good=lambda frame: ~frame.text("quality").among("B"),
+)
+
+
+def _aavso_magnitudes(frame: Frame) -> Photometry:
+    light = magnitudes(frame)
+    return light._replace(error=np.nan_to_num(light.error, nan=NOT_GIVEN))
+
+
+def _star_names(frame: Frame) -> Coded:
+    """Observers type a star's name in any case. The commonest spelling stands for all."""
+    ids = object_ids(frame)
+    by_use = ids.names.take(np.argsort(np.bincount(ids.codes), kind="stable")).to_pylist()
+    spelling = {name.upper(): name for name in by_use}
+    return ids.renamed(lambda name: spelling[name.upper()])
+
+
+AAVSO = Format(
+    matches=having("JD Magnitude Observer_Code"),
+    survey=surveys.AAVSO,
+    columns={
+        "object_id": "Star_Name col18",
+        "time": "JD col1",
+        "band": "Band col5",
+        "mag": "Magnitude col2",
+        "mag_err": "Uncertainty col3",
+        "quality": "Validation_Flag col14",
+    },
+    time_system="MJD_UTC",
+    object_ids=_star_names,
+    photometry=_aavso_magnitudes,
+    is_good=lambda frame: ~frame.text(frame.columns.quality).among("T", "D"),
+)
+AAVSO_BARE = replace(AAVSO, matches=lambda source: bool(re.match(r"nn..tt.{7}t...t", source.shape)))
+
+CATALINA = Format(
+    matches=having("Mag Magerr MJD Blend"),
+    survey="Catalina",
+    columns={
+        "object_id": "MasterID ID InputID",
+        "time": "MJD",
+        "mag": "Mag",
+        "mag_err": "Magerr",
+        "ra": "RA",
+        "dec": "Dec Decl",
+    },
+    band=lambda _: "V_CSS",
+    photometry=magnitudes,
+)
+
+PTF = Format(
+    matches=having("obsmjd mag_autocorr"),
+    survey="PTF",
+    columns={
+        "object_id": "oid",
+        "time": "obsmjd",
+        "band": "fid",
+        "mag": "mag_autocorr",
+        "mag_err": "magerr_auto",
+        "ra": "ra",
+        "dec": "dec",
+    },
+    uses="goodflag",
+    bands={"1": "g", "2": "R"},
+    photometry=magnitudes,
+    is_good=lambda frame: frame.numbers("goodflag", 1) != 0,
+)
+
+# RA, declination, then time, magnitude and error in each band (Sesar et al. 2010).
+STRIPE_82 = Format(
+    matches=lambda source: source.shape == "n" * 17,
+    survey="SDSS",
+    columns={"time": "mjd", "mag": "mag", "mag_err": "magerr", "ra": "col1", "dec": "col2"},
+    per_band={
+        band: {
+            name: f"col{3 + 3 * row + place}" for place, name in enumerate(("mjd", "mag", "magerr"))
+        }
+        for row, band in enumerate("ugriz")
+    },
+    photometry=magnitudes,
+)
+
+
+def _bare_values(frame: Frame) -> Photometry:
+    """Numbers without a name are magnitudes if they all could be, and are flagged as assumed."""
+    columns, settings = frame.columns, frame.settings
+    if settings.columns.mag:
+        return magnitudes(frame)
+    if not (settings.columns.flux or settings.flux_unit or settings.zero_point):
+        light = magnitudes(frame)
+        values = frame.numbers(columns.flux)
+        if np.mean((values > 2) & (values < 30)) > 0.9:
+            return Photometry(light.value, light.error, MAGNITUDE, flags="magnitudes_assumed")
+    return fluxes(frame)
+
+
+BARE = Format(
+    matches=lambda source: source.shape in ("nn", "nnn"),
+    columns={"time": "col1", "mag": "col2", "mag_err": "col3", "flux": "col2", "flux_err": "col3"},
+    photometry=_bare_values,
+)
+
+# Time, band, magnitude and error, as in the Stripe 82 catalog of variables (Ivezic et al. 2007).
+BARE_WITH_BAND = replace(
+    BARE,
+    matches=lambda source: source.shape == "ntnn",
+    columns={"time": "col1", "band": "col2"}
+    | {"mag": "col3", "mag_err": "col4", "flux": "col3", "flux_err": "col4"},
+)
+
+
+def _is_ogle(source: Source) -> bool:
+    return source.shape == "nnn" and source.path is not None and source.path.name.startswith("OGLE")
+
+
+def _ogle_band(source: Source) -> str:
+    folder = source.path.absolute().parent.name if source.path else ""
+    return folder if folder in ("I", "V", "B") else ""
+
+
+OGLE = Format(
+    matches=_is_ogle,
+    survey=surveys.OGLE,
+    columns={"time": "col1", "mag": "col2", "mag_err": "col3"},
+    time_system="HJD_UTC",
+    time_offset=2450000,
+    band=_ogle_band,
+    photometry=magnitudes,
+)

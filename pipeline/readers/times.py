@@ -1,0 +1,122 @@
+"""A table's time column as MJD, and the time system that it is in."""
+
+import logging
+import re
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lightsift.curves import UNKNOWN_TIME, Floats
+from lightsift.errors import InputError
+from lightsift.readers.cells import is_text, plain
+from lightsift.readers.dates import mjd_of_dates, mjd_of_timestamps
+from lightsift.readers.frame import Format, Frame
+from lightsift.readers.names import DATED_TIMES, first_of, key, reduction_in
+
+log = logging.getLogger(__name__)
+
+JD_OF_MJD_ZERO = 2400000.5
+_JULIAN_DATES = (2_300_000, 2_500_000)  # the years 1585 to 2132
+_MODIFIED_DATES = (15_000, 100_000)  # 1900 to 2132
+_PER_DAY = {"h": 24, "min": 1440, "s": 86400, "ms": 86_400_000}
+_UNIT_SPELLINGS = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
+_DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?:\d\d|.*\b[A-Za-z]{3}.*\d)"
+_SAMPLE = 1000
+
+
+def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
+    """NaN where a time is missing or impossible. Times of unknown origin stay as they are."""
+    name, settings = frame.columns.time, frame.settings
+    with frame.blame(name):
+        dates = _dates(frame)
+    if dates is not None:
+        return dates, settings.time_system or "MJD_UTC"
+
+    unit = frame.source.unit(name)
+    system, offset, is_modified = _declared(frame, form)
+    unit = _UNIT_SPELLINGS.get(unit.lower().removesuffix("s"), unit)
+    time = frame.numbers(name) / _PER_DAY.get(settings.time_unit or unit, 1)
+    if (time > _JULIAN_DATES[0]).any() and offset > _JULIAN_DATES[0]:
+        offset = 0  # some OGLE files have the whole Julian date
+    time += offset
+    if system == UNKNOWN_TIME:
+        return time, system
+
+    sample = time[np.isfinite(time) & (time > 0)]
+    sample = sample[:: len(sample) // _SAMPLE + 1]
+    if not len(sample):
+        return time, UNKNOWN_TIME if np.isfinite(time).any() else system
+    typical = np.sort(sample)[len(sample) // 2]
+    for (low, high), zero in ((_JULIAN_DATES, JD_OF_MJD_ZERO), (_MODIFIED_DATES, 0)):
+        if low < typical < high and (zero or is_modified):
+            return np.where((time > low) & (time < high), time - zero, np.nan), system
+    if settings.time_system:
+        with frame.blame(name):
+            raise InputError(f"{typical:g} is neither a JD nor an MJD: set `ingest.time_offset`")
+    return time, UNKNOWN_TIME
+
+
+def are_coarse(frame: Frame, time: Floats) -> bool:
+    """Whether single precision has rounded the times to minutes."""
+    if (
+        frame.cells(frame.columns.time).type != pa.float32()
+        or not (time > _MODIFIED_DATES[0]).any()
+    ):
+        return False
+    _warn_of_coarse_times()
+    return True
+
+
+@cache
+def _warn_of_coarse_times() -> None:
+    log.warning("Times in single precision are rounded to minutes, which spoils short periods")
+
+
+def system_named(name: str) -> str:
+    """The time system that a cell of a ``time_system`` column names."""
+    return DATED_TIMES.get(key(name), (UNKNOWN_TIME, 0))[0]
+
+
+def _declared(frame: Frame, form: Format) -> tuple[str, float, bool]:
+    """The system, the offset, and whether a number near 60000 is known to be an MJD."""
+    name, source, settings = frame.columns.time, frame.source, frame.settings
+    unit, header = source.unit(name), source.header
+    spelling = first_of([name + key(unit), name, key(unit)], DATED_TIMES) or ""
+    system, offset = DATED_TIMES.get(spelling, (UNKNOWN_TIME, 0.0))
+    offset = reduction_in(f"{source.keys.get(name, '')} {unit}") or offset
+    # An astropy Time arrives as an MJD, whatever the header of the file that it came from says.
+    is_modified = "mjd" in spelling or spelling in ("mhjd", "modifiedjuliandate") or "_" in unit
+    if name == "time" and "BJDREFI" in header and not is_modified:
+        system = "BJD_TDB" if header.get("TIMESYS", "TDB") == "TDB" else "BJD"
+        offset = float(header["BJDREFI"]) + float(header.get("BJDREFF") or 0)
+    if form.time_system:
+        return form.time_system, form.time_offset, True
+    if settings.time_system:
+        return settings.time_system, settings.time_offset or offset, True
+    if frame.has("time_system") and len(named := frame.text("time_system").names):
+        dated = {system_named(cell) for cell in named.to_pylist()} - {UNKNOWN_TIME}
+        system, is_modified = min(dated, default=UNKNOWN_TIME), True
+    return system, settings.time_offset or offset, is_modified
+
+
+def _dates(frame: Frame) -> Floats | None:
+    """The times, if the column holds calendar dates."""
+    column = frame.cells(frame.columns.time)
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        return mjd_of_timestamps(column)
+    sample = plain(column[:: len(column) // _SAMPLE + 1])
+    if not is_text(sample):
+        return None
+    filled = [cell for cell in sample.drop_null().to_pylist()[:20] if cell.strip()]
+    if 2 * sum(bool(re.match(_DATE, cell)) for cell in filled) <= len(filled):
+        return None
+    column = plain(column)
+    if re.match(r"\s*\d\d?:\d\d", filled[0]):
+        if not (
+            day := first_of(("date", "utdate", "obsdate", "dateobs"), frame.table.schema.names)
+        ):
+            raise InputError(f"{filled[0]!r} is a time of day, and no column has the date")
+        column = pc.binary_join_element_wise(frame.cells(day).cast(pa.string()), column, " ")
+    return mjd_of_dates(column, frame.settings.date_order)

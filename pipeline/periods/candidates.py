@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lightsift.curves import Floats, Mask
-from lightsift.periods.fits import fit, score
+from lightsift.periods.fits import evidence, explained, fit, score
 from lightsift.periods.scan import Peaks, find_peaks, window_peaks
 from lightsift.periods.series import Series
 
-_N_PEAKS = 16
-_N_FINALISTS = 4
+_N_PEAKS = 24
+_N_FINALISTS = 5
 _N_WINDOW_PEAKS = 6
 _WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
 _STRONG_WINDOW = 0.2
+_TREND_FREQUENCY = 0.01
 _MULTIPLES = np.array([1, 2, 3, 1 / 2, 1 / 3])
 MAX_ORDER = 16
 
@@ -34,7 +35,7 @@ def choose_frequency(series: Series) -> Choice:
     peaks = find_peaks(series, _N_PEAKS).frequency
     top = peaks[:, 0] = np.where(np.isnan(peaks[:, 0]), grid.lowest, peaks[:, 0])
     first_fit = fit(series, top, 4, series.runs.lengths.astype(np.float64))
-    n_independent = series.independent_points(series.value - first_fit.model)
+    n_independent = series.independent_points(series.value - first_fit.model, top)
     window = window_peaks(series, _N_WINDOW_PEAKS, np.minimum(grid.highest, _WINDOW_REACH))
     aliases = np.hstack([top[:, None] + window.frequency, np.abs(top[:, None] - window.frequency)])
     is_known = (np.abs(aliases[:, :, None] - peaks[:, None]) < grid.step[:, None, None]).any(axis=2)
@@ -42,18 +43,22 @@ def choose_frequency(series: Series) -> Choice:
 
     # An eclipsing binary peaks at twice its orbital frequency.
     halves = _repeating(series, cycles / 2)
-    whole_score = score(series, cycles, 4, n_independent)
+    whole_score = score(series, cycles, 5, n_independent)
     half_score = score(series, halves, 8, n_independent)
     prior = _prior(series, cycles, window)
     finalists = np.argsort(-(np.maximum(whole_score, half_score) + prior), axis=1, kind="stable")
-    frequency, prior = (
+    cycles, is_halved, prior = (
         np.take_along_axis(table, finalists[:, :_N_FINALISTS], axis=1)
-        for table in (np.where(half_score > whole_score, halves, cycles), prior)
+        for table in (cycles, half_score > whole_score, prior)
     )
-    frequency, merit = _polish(series, frequency, n_independent)
-    merit += prior
+    frequency, merit = _polish(series, cycles / (1 + is_halved), n_independent)
 
+    # Aliases fit almost equally well, so it counts which of them has a shape that stars have.
     rows = np.arange(len(series))
+    leader = fit(series, frequency[rows, merit.argmax(axis=1)], 12, n_independent)
+    signal_share = explained(series, leader.model)
+    plausibility = evidence(series, frequency * (1 + is_halved), signal_share, n_independent)
+    merit = (merit + 2 * plausibility) / 3 + prior
     winner = merit.argmax(axis=1)
     best = frequency[rows, winner]
     rival_merit = np.where(are_related(series, frequency, best[:, None]), -np.inf, merit)
@@ -98,8 +103,9 @@ def _on_window(series: Series, frequencies: Floats, window: Peaks) -> Mask:
 
 
 def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:
-    """Twice the log prior: even in log period, and against the periods of the sampling itself."""
-    prior = -2 * np.log(frequencies) - 6 * _on_window(series, frequencies, window)
+    """Twice the log prior: against the sampling's own periods, and for a trend over its aliases."""
+    slowness = -2 * np.log(np.minimum(frequencies, _TREND_FREQUENCY))
+    prior = slowness - 6 * _on_window(series, frequencies, window)
     return np.nan_to_num(prior)
 
 

@@ -8,14 +8,15 @@ from lightsift.curves import Floats, Mask
 from lightsift.periods.candidates import Choice, are_related, choose_frequency
 from lightsift.periods.eclipses import eclipse_significance, find_eclipses, may_hide_eclipses
 from lightsift.periods.fits import explained, fit
-from lightsift.periods.noise import Noise
-from lightsift.periods.series import Series, flatten
+from lightsift.periods.noise import Noise, fit_noise
+from lightsift.periods.scan import find_peaks
+from lightsift.periods.series import Series, flatten, oppose_bands
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.shape import harmonic_powers
 from lightsift.periods.significance import judge
 
 _CONVINCING = np.log(1e-3)
-_WELL_EXPLAINED = 0.7
+_POORLY_EXPLAINED, _WELL_EXPLAINED = 0.4, 0.7
 
 
 class Detection(NamedTuple):
@@ -37,8 +38,18 @@ class Detection(NamedTuple):
             column[rows] = replacement[is_better]
 
 
-def detect(series: Series, noise: Noise, settings: PeriodSettings) -> Detection:
+def detect(series: Series, noise: Noise, settings: PeriodSettings) -> tuple[Series, Detection]:
+    """Each series, with its bands turned over if they vary in opposition, and its best period."""
     found = _judge_choice(choose_frequency(series), series, series, noise)
+
+    is_opposed = _bands_are_opposed(series, found)
+    if is_opposed.any():
+        opposed = oppose_bands(series, is_opposed).select(is_opposed)
+        retried = _judge_choice(choose_frequency(opposed), opposed, opposed, fit_noise(opposed, opposed.value))
+        is_better = retried.log_fap < np.minimum(found.log_fap[is_opposed], _CONVINCING)
+        found.overwrite(is_opposed, retried, is_better)
+        is_opposed[is_opposed] = is_better
+        series = oppose_bands(series, is_opposed)
 
     is_masked = (
         (found.log_fap > _CONVINCING) & (noise.red_share > 0.3) & (series.runs.lengths >= 72)
@@ -55,13 +66,23 @@ def detect(series: Series, noise: Noise, settings: PeriodSettings) -> Detection:
     if settings.eclipses and is_open.any():
         smooth = Detection(*(column[is_open] for column in found))
         found.overwrite(is_open, *_narrow_period(series.select(is_open), smooth))
-    return found
+    return series, found
+
+
+def _bands_are_opposed(series: Series, found: Detection) -> Mask:
+    """Whether a scan with some bands turned over finds much more than the search did."""
+    has_bands = series.runs.largest(series.band) > series.runs.smallest(series.band)
+    is_tried = has_bands & (found.explained < _POORLY_EXPLAINED)
+    if is_tried.any():
+        opposed = oppose_bands(series, is_tried).select(is_tried)
+        is_tried[is_tried] = find_peaks(opposed, 1).power[:, 0] > 1.5 * found.explained[is_tried]
+    return is_tried
 
 
 def given(series: Series, noise: Noise, frequency: Floats) -> Detection:
     """Judge frequencies that are already known, as if the search had found them."""
     model = fit(series, frequency, 10, series.runs.lengths.astype(np.float64)).model
-    n_independent = series.independent_points(series.value - model)
+    n_independent = series.independent_points(series.value - model, frequency)
     no_rival = np.full(len(series), np.nan), np.full(len(series), np.inf)
     choice = Choice(frequency, *no_rival, n_independent, np.zeros(len(series), bool))
     return _judge_choice(choice, series, series, noise)
@@ -71,7 +92,7 @@ def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise
     shape = fit(searched, choice.frequency, 10, choice.n_independent)
     strongest = choice.frequency * (harmonic_powers(shape).argmax(axis=1) + 1)
     sine = fit(searched, strongest, 1, choice.n_independent)
-    log_fap = judge(judged, noise, sine, shape).log_fap
+    log_fap = judge(judged, noise, sine, shape)
     return Detection(*choice, log_fap, explained(judged, shape.model), np.zeros(len(judged), bool))
 
 
@@ -94,7 +115,7 @@ def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
         frequency=boxes.frequency,
         rival=np.where(is_same, smooth.rival, smooth.frequency),
         margin=np.where(is_same, smooth.margin, np.maximum(2 * (smooth.log_fap - log_fap), 0)),
-        n_independent=np.maximum(smooth.n_independent, series.independent_points(flat.value)),
+        n_independent=np.maximum(smooth.n_independent, flat.runs.lengths * (1 - flat.correlation(flat.value))),
         is_on_window=smooth.is_on_window & is_same,
         log_fap=np.where(is_same, np.minimum(log_fap, smooth.log_fap), log_fap),
         explained=share,

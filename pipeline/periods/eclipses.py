@@ -70,8 +70,7 @@ def eclipse_significance(flat: Series, boxes: Boxes) -> tuple[Floats, Floats]:
     per_cycle = np.rint(1 / boxes.width)
     cycles = flat.time * runs.spread(np.nan_to_num(boxes.frequency)) - runs.spread(boxes.centre)
     cell = np.floor(cycles * runs.spread(per_cycle) + 0.5)
-    cells = Runs.starting_at(runs.steps(cell, 1.0) != 0)
-    objects = Runs(np.searchsorted(cells.offsets, runs.offsets))
+    cells, objects = runs.split(cell)
     is_event = cell[cells.firsts] % objects.spread(per_cycle) == 0
     weight, depth = cells.sum(flat.weight), cells.mean(flat.raw, flat.weight)
 
@@ -107,7 +106,7 @@ def _log_rank_chance(objects: Runs, depth: Floats, is_event: Mask) -> Floats:
     n_events = objects.spread(hits[objects.lasts])
     chance = log_choose(n_events, hits) + log_choose(rank, hits)
     chance -= log_choose(objects.spread(objects.lengths), hits)
-    return np.minimum.reduceat(chance, objects.firsts)
+    return objects.smallest(chance)
 
 
 def _best_box(flat: Series, frequencies: Floats) -> Boxes:

@@ -7,8 +7,14 @@ import numpy as np
 
 from lightsift.curves import Floats, Indices
 from lightsift.kernels import vector_kernel
-from lightsift.periods.harmonics import RIDGE, evaluate, factorise, solve
+from lightsift.periods.harmonics import RIDGE, cholesky, evaluate, factorise, normal_equations, solve
 from lightsift.periods.series import Series
+
+# The prior variance of each term of a fit to two cycles. Stars are smooth, so the harmonics fall
+# off, and alternate cycles, which the odd harmonics tell apart, are much alike.
+_HARMONIC = np.repeat(np.arange(1, 17), 2)
+_PRIOR = np.where(_HARMONIC % 2, 0.03, 1) / np.maximum(_HARMONIC / 2, 1) ** 3
+_PRIOR *= 2 / _PRIOR.sum()
 
 
 class Fit(NamedTuple):
@@ -45,6 +51,13 @@ def score(series: Series, frequencies: Floats, max_order: int, n_independent: Fl
     """
     frequencies = np.ascontiguousarray(frequencies)
     return _score_batch(*series.arrays, series.total, n_independent, frequencies, max_order)
+
+
+def evidence(series: Series, cycles: Floats, signal_share: Floats, n_independent: Floats) -> Floats:
+    """Like `score`, but averaged over the shapes that stars have, for one cycle or two."""
+    noise_ratio = (1.001 - signal_share) / (0.001 + signal_share)
+    pull = noise_ratio * series.runs.lengths / n_independent
+    return _evidence_batch(*series.arrays, series.total, n_independent, cycles / 2, pull)
 
 
 def fit(series: Series, frequency: Floats, max_order: int | Indices, n_independent: Floats) -> Fit:
@@ -100,6 +113,38 @@ def _score_batch(
                 time[epochs], value[epochs], weight[epochs], frequency, max_order, RIDGE
             )
             scores[index, candidate] = _best_order(factor, total[index], n_independent[index])[1]
+    return scores
+
+
+@vector_kernel
+def _evidence_batch(
+    offsets: Indices,
+    time: Floats,
+    value: Floats,
+    weight: Floats,
+    total: Floats,
+    n_independent: Floats,
+    frequencies: Floats,
+    pull: Floats,
+) -> Floats:
+    scores = np.empty(frequencies.shape)
+    order = np.int64(len(_PRIOR) // 2)
+    for index in range(len(total)):
+        epochs = slice(offsets[index], offsets[index + 1])
+        for candidate in range(frequencies.shape[1]):
+            frequency = frequencies[index, candidate]
+            if not frequency > 0:
+                scores[index, candidate] = -math.inf
+                continue
+            matrix = normal_equations(time[epochs], value[epochs], weight[epochs], frequency, order)
+            for term in range(1, len(matrix)):
+                matrix[term, term] += pull[index] / _PRIOR[term - 1]
+            cholesky(matrix)
+            left, narrowing = 1.0, 0.0
+            for term in range(1, len(matrix)):
+                left -= matrix[term, -1] ** 2 / (total[index] + 1e-30)
+                narrowing += math.log(matrix[term, term] ** 2 * _PRIOR[term - 1] / pull[index])
+            scores[index, candidate] = -n_independent[index] * math.log(max(left, 1e-9)) - narrowing
     return scores
 
 

@@ -38,6 +38,18 @@ def factorise(
     Row ``k`` of that column, squared, is what term ``k`` takes off chi-squared after the terms
     before it, so one factor scores every order up to ``order``.
     """
+    matrix = normal_equations(time, value, weight, frequency, order)
+    for term in range(1, len(matrix)):
+        matrix[term, term] += matrix[0, 0] * ridge * ((term + 1) // 2) ** 2 / len(time)
+    cholesky(matrix)
+    return matrix
+
+
+@vector_kernel
+def normal_equations(
+    time: Floats, value: Floats, weight: Floats, frequency: float, order: int
+) -> Floats:
+    """The upper triangle of the normal matrix, followed by one column for the data."""
     cos_step, sin_step = np.empty(len(time)), np.empty(len(time))
     cos_term, sin_term = np.empty(len(time)), np.empty(len(time))
     n_terms = 2 * order + 1
@@ -70,13 +82,17 @@ def factorise(
             matrix[2 * h - 1, 2 * k] = (sin_sum[k + h] + sin_sum[k - h]) / 2
             matrix[2 * h, 2 * k - 1] = (sin_sum[k + h] - sin_sum[k - h]) / 2
             matrix[2 * h, 2 * k] = (cos_sum[k - h] - cos_sum[k + h]) / 2
-        pull = cos_sum[0] * (ridge * h * h / len(time) + 1e-9)
-        matrix[2 * h - 1, 2 * h - 1] += pull
-        matrix[2 * h, 2 * h] += pull
+    return matrix
 
+
+@vector_kernel
+def cholesky(matrix: Floats) -> None:
+    """Factorise `normal_equations` in place. A term that the data leave open is held near zero."""
+    n_terms, floor = len(matrix), 1e-9 * matrix[0, 0]
     for row in range(n_terms):
         pivot_row = matrix[row, row:]
-        scale = 1 / math.sqrt(max(pivot_row[0], 1e-9 * cos_sum[0]))
+        pivot_row[0] = max(pivot_row[0], 0.0) + floor
+        scale = 1 / math.sqrt(pivot_row[0])
         for column in range(len(pivot_row)):
             pivot_row[column] *= scale
         for below in range(1, n_terms - row):
@@ -84,7 +100,6 @@ def factorise(
             factor = source[0]
             for column in range(len(target)):
                 target[column] -= factor * source[column]
-    return matrix
 
 
 @vector_kernel

@@ -68,9 +68,11 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     gradient = slope * runs.centred(series.time, weight * slope * slope + 1e-30)
     information = runs.sum(weight * gradient * gradient) + 1e-30
     pull = weight * gradient * residual
-    correlation = np.maximum(series.correlation(residual) - 1 / np.sqrt(runs.lengths), 0)
-    inflation = (1 + correlation) / (1 - correlation)
-    inflation *= runs.lengths / np.maximum(runs.lengths - 2 * model.order - 2, 1)
+    cells, objects = series.cells(model.frequency)
+    alone, together = runs.sum(pull * pull), objects.sum(cells.sum(pull) ** 2)
+    # Residuals that share a cycle may share a cause, but in white noise either sum is the larger.
+    variance = np.where(together > 1.2 * alone, together, alone)
+    variance *= runs.lengths / np.maximum(runs.lengths - 2 * model.order - 2, 1)
     reach = 0.2 / series.grid.baseline
     step = np.clip(runs.sum(pull) / information, -reach, reach)
-    return step, np.sqrt(runs.sum(pull * pull) * inflation) / information
+    return step, np.sqrt(variance) / information

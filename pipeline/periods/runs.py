@@ -19,10 +19,6 @@ class Runs:
 
     offsets: Indices
 
-    @classmethod
-    def starting_at(cls, starts: Mask) -> Runs:
-        return cls(np.append(np.flatnonzero(starts), len(starts)))
-
     @cached_property
     def lengths(self) -> Indices:
         return np.diff(self.offsets)
@@ -47,6 +43,12 @@ class Runs:
             return self.sum(values) / self.lengths
         return self.sum(values * weights) / self.sum(weights)
 
+    def smallest(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.minimum.reduceat(values, self.firsts)
+
+    def largest(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.maximum.reduceat(values, self.firsts)
+
     def centred(self, values: Floats, weights: Floats) -> Floats:
         return values - self.spread(self.mean(values, weights))
 
@@ -68,6 +70,11 @@ class Runs:
             + ranked[self.firsts + np.ceil(position).astype(np.int64)] / 2
             for position in positions
         ]
+
+    def split(self, keys: Floats) -> tuple[Runs, Runs]:
+        """The shorter runs over which ``keys`` is constant, and the run of those in each of these."""
+        parts = np.append(np.flatnonzero(self.steps(keys, 1.0) != 0), len(keys))
+        return Runs(parts), Runs(np.searchsorted(parts, self.offsets))
 
     def select(self, wanted: Mask) -> tuple[Runs, Mask]:
         """The wanted runs, and which elements are theirs."""

@@ -37,6 +37,7 @@ _INTERNAL_COLUMNS = (
     "known_period",
     "rival_period",
     "second_period",
+    "doubling_power",
     "depth_mag",
     "epoch_minimum",
     "epoch_maximum",
@@ -93,7 +94,10 @@ def _measure(
     series: Series, settings: PeriodSettings, known: Floats | None
 ) -> tuple[dict[str, Floats], dict[str, Mask]]:
     noise = fit_noise(series, series.value)
-    found = detect(series, noise, settings) if known is None else given(series, noise, 1 / known)
+    if known is None:
+        series, found = detect(series, noise, settings)
+    else:
+        found = given(series, noise, 1 / known)
     is_fixed = np.full(len(series), known is not None)
     max_order = np.where(found.is_narrow, _NARROW_ORDER, MAX_ORDER)
     n_independent = found.n_independent
@@ -110,6 +114,7 @@ def _measure(
         "dominant_fap": fap,
         "significant_period": np.where(is_significant, period, np.nan),
         "rival_period": 1 / found.rival,
+        "doubling_power": shape.doubling_power,
         "depth_mag": shape.depth_mag,
         "epoch_minimum": series.origin + shape.minimum_time,
         "epoch_maximum": series.origin + shape.maximum_time,

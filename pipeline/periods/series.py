@@ -17,7 +17,7 @@ MIN_POINTS = 8
 _MIN_BAND_POINTS = 3
 IQR_PER_SIGMA = 1.349
 # No model fits a real star to its error bars: this share of the variance is added to them.
-_MISFIT = 0.05
+_MISFIT = 0.1
 _VISIT_DAYS = 0.02
 
 
@@ -76,10 +76,17 @@ class Series:
         change = self.runs.sum(self.runs.steps(scaled, 0.0) ** 2) / (self.runs.lengths - 1)
         return np.clip(1 - change / (2 * self.runs.mean(scaled**2) + 1e-30), 0, 0.999)
 
-    def independent_points(self, residual: Floats) -> Floats:
-        """How many points the series is worth, given that neighbours share their residuals."""
-        lengths = self.runs.lengths
-        return np.maximum(lengths * (1 - self.correlation(residual)), np.minimum(lengths, 30))
+    def cells(self, frequency: Floats) -> tuple[Runs, Runs]:
+        """The epochs in each occupied span of ``1 / frequency``, and the spans of each object."""
+        return self.runs.split(np.floor(self.time * self.runs.spread(frequency)))
+
+    def independent_points(self, residual: Floats, frequency: Floats) -> Floats:
+        """How many points the series is worth to a fit, given that neighbours share residuals."""
+        cells, objects = self.cells(4 * frequency)
+        pull = self.weight * residual
+        shared = objects.sum(cells.sum(pull) ** 2) / (self.runs.sum(pull * pull) + 1e-30)
+        worth = np.minimum(1 - self.correlation(residual), 1 / np.maximum(shared, 1))
+        return np.maximum(self.runs.lengths * worth, np.minimum(self.runs.lengths, 24))
 
 
 def make_series(
@@ -171,6 +178,16 @@ def _count_neighbours(offsets: Indices, time: Floats, reach: Floats) -> Floats:
     return counts
 
 
+def oppose_bands(series: Series, wanted: Mask) -> Series:
+    """Turn over all but the weightiest band, as for a star that brightens in blue as red fades."""
+    runs = series.runs
+    band_weight = np.bincount(series.band, series.weight)[series.band]
+    is_minor = band_weight < runs.spread(runs.largest(band_weight))
+    is_minor |= series.band > runs.spread(runs.smallest(np.where(is_minor, np.inf, series.band)))
+    sign = np.where(is_minor & runs.spread(wanted), -1, 1)
+    return replace(series, value=series.value * sign, raw=series.raw * sign)
+
+
 def flatten(series: Series) -> Series:
     """Take out whatever is slower than a day and than 24 exposures, sparing eclipses."""
     runs, grid = series.runs, series.grid
@@ -178,7 +195,7 @@ def flatten(series: Series) -> Series:
     n_blocks = np.maximum(runs.lengths // wanted, 1)
     position = np.arange(len(series.time)) - runs.spread(runs.firsts)
     block = np.floor(position * runs.spread(n_blocks) / runs.spread(runs.lengths))
-    blocks = Runs.starting_at(runs.steps(block, 1.0) > 0)
+    blocks, _ = runs.split(block)
     (level,), middle = blocks.quantiles(series.raw, 0.5), blocks.mean(series.time)
     own = blocks.spread(np.arange(len(level)))
     nearest = own + np.where(series.time < middle[own], -1, 1)

@@ -30,7 +30,7 @@ class PeriodSettings(BaseModel, frozen=True, extra="forbid"):
         3.0, ge=2, le=20, description="Trial frequencies per 1 / baseline, before interpolation."
     )
     max_fap: float = Field(
-        1e-3, gt=0, le=1, description="A period whose false-alarm probability is higher is null."
+        0.01, gt=0, le=1, description="A period whose false-alarm probability is higher is null."
     )
     eclipses: bool = Field(True, description="Also search for narrow eclipses and transits.")
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lightsift.curves import Floats, Indices, Mask
-from lightsift.periods.fits import Fit, fit, score
-from lightsift.periods.runs import Runs
+from lightsift.periods.fits import Fit, explained, fit, score
 from lightsift.periods.series import Series
 
 _N_PHASES = 256
 _SECONDARY_SIGMAS = 4.0
+_MIN_CYCLES_TO_DOUBLE = 5
 
 
 class Shape(NamedTuple):
@@ -18,6 +18,7 @@ class Shape(NamedTuple):
 
     frequency: Floats
     doubling: Floats  # twice the log odds that alternate cycles differ
+    doubling_power: Floats  # the share of the variance in that difference
     depth_mag: Floats
     dip_width: Floats  # the share of the cycle spent fainter than half way
     asymmetry: Floats  # the share of the variance that changes sign when time is reversed
@@ -46,11 +47,15 @@ def measure_shape(series: Series, whole: Fit, max_order: Indices, n_independent:
             np.where(has_secondary, secondary**2, -np.inf),
         ]
     )
+    odd = fit(residual, single.frequency / 2, 3, n_independent)
+    # Two cycles that differ are no evidence until the pair has been seen to repeat.
+    doubling[single.frequency * series.grid.baseline < _MIN_CYCLES_TO_DOUBLE] = np.nan
     # A fit to one cycle cannot tell which of two alternate minima is the deeper.
     minimum += (multiple == 1) * (np.rint(dip - minimum) + (alternation < 0))
     return Shape(
         frequency=single.frequency,
         doubling=doubling,
+        doubling_power=explained(residual, odd.model) * residual.total / series.total,
         depth_mag=np.ptp(template, axis=1) * series.magnitudes_per_unit,
         dip_width=_dip_width(folded),
         asymmetry=_asymmetry(single, dip),
@@ -125,8 +130,7 @@ def _alternation_sigmas(series: Series, single: Fit, template: Floats, dip: Floa
     """How much deeper even minima are than odd ones, in units of the scatter between minima."""
     runs = series.runs
     cycle = np.rint(series.time * runs.spread(single.frequency) - runs.spread(dip))
-    cycles = Runs.starting_at(runs.steps(cycle, 1.0) != 0)
-    objects = Runs(np.searchsorted(cycles.offsets, runs.offsets))
+    cycles, objects = runs.split(cycle)
     profile = np.maximum(single.model - runs.spread(template.mean(axis=1)), 0)
     residual = series.value - single.model
     information = cycles.sum(series.weight * profile * profile) + 1e-30

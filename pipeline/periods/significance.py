@@ -1,7 +1,6 @@
 """The chance that noise, white or red, would have given as good a period somewhere on the grid."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,35 +11,26 @@ from lightsift.periods.series import Series
 
 _CELLS_PER_CYCLE = 8
 _MIN_REPEATS = 2.0
+_HOPELESS = 15.0
 # The false-alarm budget is split between tests; the eclipse search has the rest.
 _SINE_SHARE, _SHAPE_SHARE = 0.8, 0.1
 ECLIPSE_SHARE = 0.1
 _LOG_GAMMA = np.array([math.lgamma(max(order, 1)) for order in range(200)])
 
 
-class Significance(NamedTuple):
-    log_fap: Floats
-    repeats: Floats  # how often a typical phase of the cycle was seen
-
-
-def judge(series: Series, noise: Noise, sine: Fit, shape: Fit) -> Significance:
-    """Test a sinusoid and the full shape against the best noise model, refitted under each."""
-    n_cells, repeats = _coverage(series, sine.frequency)
-    n_free = np.maximum(n_cells, series.runs.lengths * (1 - series.correlation(series.value)))
-    log_faps = [
-        _log_fap(series, noise, model, n_free) - math.log(share)
-        for model, share in ((sine, _SINE_SHARE), (shape, _SHAPE_SHARE))
-    ]
-    expected = np.minimum(*log_faps)
-    # One bump is fitted well by one cycle, but only a repeat shows that it is a cycle.
-    return Significance(
-        np.where(repeats >= _MIN_REPEATS, expected, np.maximum(expected, 5)), repeats
+def judge(series: Series, noise: Noise, sine: Fit, shape: Fit) -> Floats:
+    """The log false-alarm probability, from the better of a sinusoid and the full shape."""
+    return np.minimum(
+        _log_fap(series, noise, sine) - math.log(_SINE_SHARE),
+        _log_fap(series, noise, shape) - math.log(_SHAPE_SHARE),
     )
 
 
-def _log_fap(series: Series, noise: Noise, model: Fit, n_free: Floats) -> Floats:
+def _log_fap(series: Series, noise: Noise, model: Fit) -> Floats:
     """The log of the expected number of noise peaks as high, by Rice's formula (Baluev 2008, 2009)."""
     runs, grid, order = series.runs, series.grid, model.order
+    n_cells, repeats = _coverage(series, model.frequency)
+    n_free = np.maximum(n_cells, runs.lengths * (1 - series.correlation(series.value)))
     left = fit_noise(series, series.value - model.model)
     # Noise smoother than a random walk has fewer independent innovations than points.
     smoothness = np.clip(left.smoothness - 2 / np.sqrt(runs.lengths), 0, 0.99)
@@ -49,7 +39,9 @@ def _log_fap(series: Series, noise: Noise, model: Fit, n_free: Floats) -> Floats
     time_variance = runs.mean(runs.centred(series.time, series.weight) ** 2, series.weight)
     trials = np.maximum((grid.highest - grid.lowest) * np.sqrt(4 * np.pi * time_variance), 1)
     # Several harmonics sharpen the peaks, and the order was chosen too.
-    return np.log(trials * order**3) - height + (order - 0.5) * np.log(height) - _LOG_GAMMA[order]
+    log_fap = np.log(trials * order**3) + (order - 0.5) * np.log(height) - height
+    # One bump is fitted well by one cycle, but only a repeat shows that it is a cycle.
+    return np.where(repeats >= _MIN_REPEATS, log_fap - _LOG_GAMMA[order], _HOPELESS)
 
 
 def _coverage(series: Series, frequency: Floats) -> tuple[Floats, Floats]:

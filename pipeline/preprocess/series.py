@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
+from lightsift.curves import OK, Curves, Floats, Indices, Mask, offsets_of
 from lightsift.kernels import kernel
+from lightsift.readers.words import is_among
 
 MAD_TO_SIGMA = 1.482602218505602
 
@@ -79,6 +80,8 @@ class Series:
 
     def select(self, chosen: Mask) -> Series:
         """Only the marked series."""
+        if chosen.all():
+            return self
         return replace(
             self.keep(self.per_point(chosen)),
             offsets=offsets_of(self.lengths[chosen]),
@@ -86,6 +89,13 @@ class Series:
             band=self.band[chosen],
             is_magnitude=self.is_magnitude[chosen],
         )
+
+    def best_sampled(self) -> Series:
+        """Of each object's series only the longest; the first band by name if they tie."""
+        order = np.lexsort((-self.lengths, self.owner))
+        chosen = np.zeros(len(self), bool)
+        chosen[order[np.diff(self.owner[order], prepend=-1) > 0]] = True
+        return self.select(chosen)
 
     def minimum(self, values: Floats) -> Floats:
         return self._reduce(np.minimum, values)
@@ -111,6 +121,13 @@ class Series:
         filled = self.lengths > 0
         result[filled] = operation.reduceat(values, self.offsets[:-1][filled])
         return result
+
+
+def usable_series(curves: Curves) -> Series:
+    """The series of objects that are sound. One too short to classify can still be binned."""
+    is_sound = is_among(curves.objects["status"], OK, "too_few_points")
+    series = Series.of(curves)
+    return series.select(is_sound[series.owner])
 
 
 def _is_measured(value: Floats, error: Floats) -> Mask:

@@ -18,7 +18,7 @@ _WHITENESS_LAGS = 10
 
 
 def kpss(series: Series) -> Floats:
-    """The KPSS statistic, with the lags of Hobijn et al. (1998). It is large for a drifting mean."""
+    """The KPSS statistic, large for a drifting mean, with the lags of Hobijn et al. (1998)."""
     return _kpss(series.offsets, series.value)
 
 

@@ -7,7 +7,7 @@ from lightsift.simulation.sampling import Sampling, Signal
 
 
 def eclipsing_detached(sampling: Sampling) -> Signal:
-    """Two eclipses on a nearly flat curve. Wide orbits have narrow eclipses and may be eccentric."""
+    """Two eclipses on a nearly flat curve. Wide orbits have narrow ones, and may be eccentric."""
     owner = sampling.owner
     period = sampling.log_normal(1.5, 0.85).clip(0.25, 40)
     half_width = (0.065 * period**-0.35 * sampling.log_normal(1, 0.25)).clip(0.01, 0.11)

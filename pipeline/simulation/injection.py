@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import MICROJANSKY, Curves, Floats, Indices
+from lightsift.curves import MICROJANSKY, MICROJANSKY_ZERO_POINT, Curves, Floats, Indices, Mask
+from lightsift.readers.photometry import MAG_PER_LOG_FLUX
+from lightsift.readers.surveys import SIMULATED
 from lightsift.simulation.photometry import (
     CALIBRATION_FLOOR,
     LIMIT_SIGMAS,
-    MAG_PER_RELATIVE_FLUX,
     Noise,
     imperfect_deviates,
     report_magnitudes,
@@ -21,8 +22,8 @@ from lightsift.simulation.photometry import (
 )
 from lightsift.simulation.population import band_wavelengths_nm, draw_population
 
-_DIFFERENCE_FLUX_SIGMAS = 10.0  # the brightness given to a source whose host has none
-_MICROJANSKY_ZERO_POINT = 23.9
+_SEEN_SIGMAS = 3.0
+_DIFFERENCE_FLUX_SIGMAS = 20.0
 
 
 def inject(
@@ -56,50 +57,56 @@ def inject(
     rng = np.random.default_rng(seed)
     owner = hosts.owner
     population = draw_population(hosts, kinds, rng)
-    in_magnitudes = hosts.is_magnitude[owner]
-    host_flux, host_error = _fluxes(hosts, in_magnitudes)
+    host_flux, host_error = _fluxes(hosts)
     host_noise = _noise_of(hosts, host_flux, host_error)
     host_level = _series_median(hosts, host_flux)
-    faintest = np.where(in_magnitudes, 0, _DIFFERENCE_FLUX_SIGMAS * host_noise.sky)
-    level = np.where(
-        host_level > _series_median(hosts, faintest) / 3,
-        host_level,
-        _series_median(hosts, faintest),
-    )
-
-    if noise == "measured":
-        deviates = np.where(hosts.is_limit, 0, (host_flux - host_level) / host_error)
-    elif noise == "imperfect":
-        deviates = imperfect_deviates(rng, owner, len(hosts))
-    else:
-        deviates = rng.standard_normal(len(owner))
-    level = _recoloured(hosts, level, population.colour_term)
+    level = _recoloured(hosts, _usable(hosts, host_level, host_error), population.colour_term)
     true_flux = level * to_flux(population.variation)
     error = host_noise.error(true_flux)
-    flux = true_flux + error * deviates
 
-    has_limits = (hosts.count(hosts.is_limit) > 0)[owner]
+    deviates = rng.standard_normal(len(owner))
+    if noise == "measured":
+        deviates = np.where(hosts.is_limit, deviates, (host_flux - host_level) / host_error)
+    elif noise == "imperfect":
+        deviates = imperfect_deviates(rng, owner, len(hosts))
     threshold = _detection_sigmas(hosts, host_flux / host_noise.sky)[owner] * host_noise.sky
+    curves = _report(hosts, true_flux + error * deviates, error, host_noise, threshold)
+
+    truth = population.truth.append_column("magnitude", _magnitude(hosts, level))
+    strength = pa.array(_signal_to_noise(hosts, true_flux, error))
+    return curves, truth.append_column("signal_to_noise", strength)
+
+
+def _report(hosts: Curves, flux: Floats, error: Floats, noise: Noise, threshold: Floats) -> Curves:
+    """Measured fluxes as the hosts' survey would have listed them."""
+    in_magnitudes = hosts.is_magnitude[hosts.owner]
+    has_limits = (hosts.count(hosts.is_limit) > 0)[hosts.owner]
     is_limit = (flux <= threshold) & (in_magnitudes | has_limits)
-    value = np.where(is_limit, LIMIT_SIGMAS * host_noise.sky, flux)
-    reported_error = np.where(is_limit, np.nan, error)
-    mag, mag_err = report_magnitudes(np.where(in_magnitudes, flux, 1), host_noise, is_limit)
-    value[in_magnitudes], reported_error[in_magnitudes] = mag[in_magnitudes], mag_err[in_magnitudes]
-
-    surveys = [
-        f"simulated on {name or 'a real cadence'}" for name in hosts.objects["survey"].to_pylist()
-    ]
-    curves = replace(hosts, value=value, error=reported_error, is_limit=is_limit)
-    truth = population.truth.append_column("magnitude", _magnitude(hosts, level)).append_column(
-        "signal_to_noise", pa.array(_signal_to_noise(hosts, true_flux, error))
+    mag, mag_err = report_magnitudes(np.where(in_magnitudes, flux, 1), noise, is_limit)
+    curves = replace(
+        hosts,
+        value=np.select([in_magnitudes, is_limit], [mag, LIMIT_SIGMAS * noise.sky], flux),
+        error=np.select([in_magnitudes, is_limit], [mag_err, np.nan], error),
+        is_limit=is_limit,
     )
-    return curves.keep(~is_limit | has_limits).with_objects(survey=surveys), truth
+    # The host's survey stays in the list, since it decides what a band's name means.
+    surveys = hosts.objects["survey"].to_pylist()
+    marked = [";".join(filter(None, [SIMULATED, survey])) for survey in surveys]
+    return curves.keep(~is_limit | has_limits).with_objects(survey=marked)
 
 
-def _fluxes(hosts: Curves, in_magnitudes: np.ndarray) -> tuple[Floats, Floats]:
+def _usable(hosts: Curves, level: Floats, error: Floats) -> Floats:
+    """A difference flux lies about zero, which is no brightness for a source to have."""
+    typical_error = _series_median(hosts, error)
+    is_seen = hosts.is_magnitude[hosts.owner] | (level > _SEEN_SIGMAS * typical_error)
+    return np.where(is_seen, level, _DIFFERENCE_FLUX_SIGMAS * typical_error)
+
+
+def _fluxes(hosts: Curves) -> tuple[Floats, Floats]:
     """Values and errors as fluxes. A limit is taken to lie five errors above nothing."""
+    in_magnitudes = hosts.is_magnitude[hosts.owner]
     flux = np.where(in_magnitudes, to_flux(np.where(in_magnitudes, hosts.value, 0)), hosts.value)
-    error = np.where(in_magnitudes, flux * hosts.error / MAG_PER_RELATIVE_FLUX, hosts.error)
+    error = np.where(in_magnitudes, flux * hosts.error / MAG_PER_LOG_FLUX, hosts.error)
     error = np.where(hosts.is_limit, np.abs(flux) / LIMIT_SIGMAS, error)
     return flux, np.maximum(error, np.finfo(np.float32).tiny)
 
@@ -134,13 +141,13 @@ def _detection_sigmas(hosts: Curves, significance: Floats) -> Floats:
     weakest = np.full(len(hosts), LIMIT_SIGMAS)
     detected = ~hosts.is_limit
     np.minimum.at(weakest, hosts.owner[detected], significance[detected])
-    # Error bars that are too large make a survey's cut look lower than its faintest point.
+    # Without limits to show where a survey's cut lies, it is somewhere below the weakest point.
     return np.where(hosts.count(hosts.is_limit) > 0, weakest, weakest / 2).clip(0.1)
 
 
 def _magnitude(hosts: Curves, level: Floats) -> pa.Array:
     mean = _mean(hosts.owner, to_mag(level), len(hosts))
-    mean += np.where(hosts.is_magnitude, 0, _MICROJANSKY_ZERO_POINT)
+    mean += np.where(hosts.is_magnitude, 0, MICROJANSKY_ZERO_POINT)
     return pa.array(mean, mask=~_is_calibrated(hosts) | (hosts.lengths == 0))
 
 
@@ -152,7 +159,7 @@ def _signal_to_noise(hosts: Curves, flux: Floats, error: Floats) -> Floats:
     return np.sqrt(np.bincount(hosts.owner, ((flux - mean[series]) / error) ** 2, len(hosts)))
 
 
-def _is_calibrated(hosts: Curves) -> np.ndarray:
+def _is_calibrated(hosts: Curves) -> Mask:
     return hosts.is_magnitude | pc.equal(hosts.objects["unit"], MICROJANSKY).to_numpy()
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lightsift.curves import Floats, Mask
+from lightsift.readers.photometry import MAG_PER_LOG_FLUX
 
-MAG_PER_RELATIVE_FLUX = 2.5 / np.log(10)
 LIMIT_SIGMAS = 5.0
 CALIBRATION_FLOOR = 0.011  # relative flux
 
@@ -23,17 +23,17 @@ class Noise:
 
 
 def to_flux(mag: Floats) -> Floats:
-    return np.exp(-mag / MAG_PER_RELATIVE_FLUX)
+    return np.exp(-mag / MAG_PER_LOG_FLUX)
 
 
 def to_mag(flux: Floats) -> Floats:
-    return -MAG_PER_RELATIVE_FLUX * np.log(flux)
+    return -MAG_PER_LOG_FLUX * np.log(flux)
 
 
 def report_magnitudes(flux: Floats, noise: Noise, is_limit: Mask) -> tuple[Floats, Floats]:
     """Magnitudes and their errors, or the depth and NaN where nothing was detected."""
     flux = np.where(is_limit, LIMIT_SIGMAS * noise.sky, flux)
-    error = MAG_PER_RELATIVE_FLUX * noise.error(flux) / flux
+    error = MAG_PER_LOG_FLUX * noise.error(flux) / flux
     return to_mag(flux), np.where(is_limit, np.nan, error)
 
 

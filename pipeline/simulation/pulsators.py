@@ -38,7 +38,7 @@ def rr_lyrae_c(sampling: Sampling) -> Signal:
 
 
 def rr_lyrae_d(sampling: Sampling) -> Signal:
-    """The first overtone, whose period is the one given, with the fundamental and their coupling."""
+    """The first overtone, whose period is the one given, coupled with the fundamental."""
     period = sampling.normal(0.385, 0.028).clip(0.33, 0.45)
     overtone_size = sampling.normal(0.34, 0.05).clip(0.18, 0.5)
     share = sampling.uniform(0.25, 0.95)

@@ -30,6 +30,9 @@ class CompletenessSettings(BaseModel, frozen=True, extra="forbid"):
         description="Simulated classes to inject, each with the model's class or classes that "
         "count as recovering it. By default, those that the model knows by the same name.",
     )
+    oddities: bool = Field(
+        False, description="Also inject the oddities, recovered if `outlier_p` is at most 0.01."
+    )
     noise: Literal["errors", "measured"] = Field(
         "errors",
         description="`errors` draws noise from the input's error bars. `measured` lays sources "

@@ -39,7 +39,7 @@ CLASSES = {
     "rotational": Source(binaries.rotational, 1.0, 0.3, 1.5, 3),
     "long_period": Source(pulsators.long_period, 1.9, 0.45, 1, 3.5),
     "stochastic": Source(aperiodic.stochastic, 0.3, 0.3, 1.5, 1.5),
-    "transient": Source(aperiodic.transient, 0.1, 0.2, 1.5, 1.5),
+    "transient": Source(aperiodic.transient, 0.1, 0.2, 1.5, 2.2),
     "constant": Source(aperiodic.constant, 0.8, 0.4, 3, 0.8),
 }
 ODDITIES = {

@@ -19,6 +19,7 @@ OK = "ok"
 MAGNITUDE = "mag"
 MICROJANSKY = "uJy"
 UNKNOWN_TIME = "unknown"
+JD_OF_MJD_ZERO = 2400000.5
 MICROJANSKY_ZERO_POINT = 23.9  # the AB magnitude of one microjansky
 
 # Each per-object column, with its type and the value that it has unless one is given.

@@ -5,13 +5,12 @@ from functools import cache
 import numpy as np
 
 from lightsift.catalogs.sky import unit_vectors
-from lightsift.curves import Floats, Indices
+from lightsift.curves import JD_OF_MJD_ZERO, Floats, Indices
 
 BARYCENTRIC = "BJD_TDB"
 CORRECTABLE = ("MJD_UTC", "MJD_TAI", "HJD_UTC")
 
 _DAY = 86400
-_JD_OF_MJD_ZERO = 2400000.5
 _TT_MINUS_TAI = 32.184 / _DAY
 _LIGHT_DAYS_PER_AU = 499.00478384 / _DAY
 _BLOCK_DAYS = 256
@@ -27,7 +26,7 @@ def to_barycentre(time: Floats, system: str, ra: Floats, dec: Floats, owner: Ind
     import erfa
 
     if system == "BJD_TCB":
-        return erfa.tcbtdb(_JD_OF_MJD_ZERO, time)[1]
+        return erfa.tcbtdb(JD_OF_MJD_ZERO, time)[1]
     terrestrial = time + _TT_MINUS_TAI + (0 if system == "MJD_TAI" else _leap_days(time))
     node = np.floor(terrestrial * _NODES_PER_DAY)
     fraction = terrestrial * _NODES_PER_DAY - node
@@ -58,7 +57,7 @@ def _light_days(block: int) -> Floats:
 
     knots = block * _BLOCK_DAYS + np.arange(0, _BLOCK_DAYS + 1, _KNOT_DAYS)
     # The bare function does not warn before 1900, where it is still good to a millisecond.
-    from_sun, earth, _ = erfa.ufunc.epv00(_JD_OF_MJD_ZERO, knots)
+    from_sun, earth, _ = erfa.ufunc.epv00(JD_OF_MJD_ZERO, knots)
     position = np.stack([earth["p"].T, (earth["p"] - from_sun["p"]).T])[..., None]
     velocity = np.stack([earth["v"].T, (earth["v"] - from_sun["v"]).T])[..., None] * _KNOT_DAYS
     ahead = np.linspace(0, 1, _KNOT_DAYS * _NODES_PER_DAY, endpoint=False)

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from lightsift.curves import MAGNITUDE, UNKNOWN_TIME, Curves, Floats, Indices, Mask
@@ -16,7 +16,7 @@ from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import Photometry
 from lightsift.readers.source import Source
 from lightsift.readers.surveys import SIMULATED
-from lightsift.readers.times import are_coarse, read_times, system_named
+from lightsift.readers.times import MODIFIED_DATES, are_coarse, read_times, system_named
 from lightsift.readers.words import Coded, add_flag
 
 _MAX_BANDS = 200
@@ -111,12 +111,11 @@ def _has_namesake(path: Path) -> bool:
 
 
 def _so_far(time: Floats, system: str, frame: Frame) -> Mask:
-    as_of = frame.settings.as_of
-    dated = time[np.isfinite(time)]
-    if system == UNKNOWN_TIME and not isinstance(as_of, float) and len(dated):
-        if not 15_000 < np.median(dated) < 100_000:
-            with frame.blame(frame.columns.time):
-                raise InputError("its times are no MJDs, so `as_of` must be a number like them")
+    is_modified = (time > MODIFIED_DATES[0]) & (time < MODIFIED_DATES[1])
+    is_undated = system == UNKNOWN_TIME and 2 * is_modified.sum() < np.isfinite(time).sum()
+    if is_undated and isinstance(frame.settings.as_of, date):
+        with frame.blame(frame.columns.time):
+            raise InputError("its times are no MJDs, so `as_of` must be a number like them")
     return ~(time > frame.settings.as_of_mjd)
 
 

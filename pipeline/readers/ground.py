@@ -139,19 +139,26 @@ PTF = Format(
     is_good=lambda frame: frame.numbers("goodflag", 1) != 0,
 )
 
-# RA, declination, then time, magnitude and error in each band (Sesar et al. 2010).
-STRIPE_82 = Format(
-    matches=lambda source: source.shape == "n" * 17,
-    survey="SDSS",
-    columns={"time": "mjd", "mag": "mag", "mag_err": "magerr", "ra": "col1", "dec": "col2"},
-    per_band={
-        band: {
-            name: f"col{3 + 3 * row + place}" for place, name in enumerate(("mjd", "mag", "magerr"))
-        }
-        for row, band in enumerate("ugriz")
-    },
-    photometry=magnitudes,
-)
+
+def _stripe_82(first_time: int, ra: int) -> Format:
+    """Seventeen columns: time, magnitude and error in each band, and the position."""
+    times = range(first_time, first_time + 15, 3)
+    return Format(
+        matches=lambda source: (
+            source.shape == "n" * 17 and any(source.first_row[time - 1] > 50_000 for time in times)
+        ),
+        survey="SDSS",
+        columns={"time": "mjd", "mag": "mag", "ra": f"col{ra}", "dec": f"col{ra + 1}"},
+        per_band={
+            band: {"mjd": f"col{time}", "mag": f"col{time + 1}", "magerr": f"col{time + 2}"}
+            for band, time in zip("ugriz", times, strict=True)
+        },
+        photometry=magnitudes,
+    )
+
+
+STRIPE_82_RR_LYRAE = _stripe_82(first_time=3, ra=1)  # Sesar et al. 2010
+STRIPE_82_QUASARS = _stripe_82(first_time=1, ra=16)  # MacLeod et al. 2012
 
 
 def _bare_values(frame: Frame) -> Photometry:
@@ -173,7 +180,7 @@ BARE = Format(
     photometry=_bare_values,
 )
 
-# Time, band, magnitude and error, as in the Stripe 82 catalog of variables (Ivezic et al. 2007).
+# Time, band, magnitude and error.
 BARE_WITH_BAND = replace(
     BARE,
     matches=lambda source: source.shape == "ntnn",

@@ -1,6 +1,7 @@
 """Find the delimiter, the header and the decimal mark of a text table from its first lines."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -21,7 +22,7 @@ class Layout(NamedTuple):
     n_lines_before: int  # the data
     header_line: str = ""
     units: Sequence[str] = ()
-    shape: str = ""
+    first_row: Sequence[float] = ()
     decimal_mark: str = "."
 
 
@@ -94,8 +95,8 @@ def _read_with(
     n_fitting = sum(bool(_NUMBER.fullmatch(cell)) for row in sample for cell in row) + width / 100
     if header < 0:
         first, row = next(iter(fitting.items()), (len(lines), []))
-        shape = "".join("n" if _NUMBER.fullmatch(cell) else "t" for cell in row)
-        layout = Layout(delimiter, [f"col{n + 1}" for n in range(width)], first, shape=shape)
+        values = [_roughly(cell) for cell in row]
+        layout = Layout(delimiter, [f"col{n + 1}" for n in range(width)], first, first_row=values)
     else:
         below = [index for index in rows if index > header][:2]
         notes = [index for index in below if all(map(_UNIT_CELL.fullmatch, rows[index]))]
@@ -104,6 +105,13 @@ def _read_with(
         layout = Layout(delimiter, names, max([header, *notes]) + 1, lines[header], units)
         n_known -= len(names) < width and delimiter == WHITE_SPACE
     return _Reading(n_known, n_fitting, -_DELIMITERS.index(delimiter), layout)
+
+
+def _roughly(cell: str) -> float:
+    """The whole part of a number, or NaN for anything else."""
+    if not _NUMBER.fullmatch(cell):
+        return math.nan
+    return float(whole[0]) if (whole := re.search(r"-?\d+", cell)) else 0
 
 
 def _header_cells(line: str, delimiter: str) -> list[str]:

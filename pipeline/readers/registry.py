@@ -34,7 +34,8 @@ FORMATS = (
     *(space.KEPLER, space.TESS, space.GAIA_WIDE, space.GAIA_LONG),
     *(supernovae.SNANA, supernovae.PLASTICC),
     *(ground.ATLAS, ground.ASASSN, ground.AAVSO, ground.CATALINA, ground.PTF),
-    *(ground.AAVSO_BARE, ground.OGLE, ground.STRIPE_82, ground.BARE, ground.BARE_WITH_BAND),
+    *(ground.STRIPE_82_RR_LYRAE, ground.STRIPE_82_QUASARS),
+    *(ground.AAVSO_BARE, ground.OGLE, ground.BARE, ground.BARE_WITH_BAND),
 )
 _HEADER_KEYS = HEADER_KEYS | set(keys("forcediffimflux zpdiff g_transit_time obsmjd mag_autocorr"))
 

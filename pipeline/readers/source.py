@@ -1,6 +1,7 @@
 """A table that has been opened but not read: all that a format is recognised from."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -36,8 +37,8 @@ class Source:
         Set for text files alone.
     is_untyped
         Whether numbers arrive as text.
-    shape
-        For text without a header, a letter per column: n for a number, t for anything else.
+    first_row
+        For text without a header: the whole part of each number, and NaN for other cells.
     """
 
     names: Collection[str]
@@ -46,13 +47,18 @@ class Source:
     units: Mapping[str, str] = field(default_factory=dict)
     decimal: DecimalMark | None = None
     is_untyped: bool = False
-    shape: str = ""
+    first_row: Sequence[float] = ()
     path: Path | None = None
 
     @cached_property
     def keys(self) -> dict[str, str]:
         """The name behind each key."""
         return {key(name): name for name in self.names}
+
+    @property
+    def shape(self) -> str:
+        """A letter for each cell of ``first_row``: n for a number, t for anything else."""
+        return "".join("t" if math.isnan(value) else "n" for value in self.first_row)
 
     def has(self, *names: str) -> bool:
         return all(key(name) in self.keys for name in names)

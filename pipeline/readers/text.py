@@ -46,7 +46,7 @@ def open_text(path: Path, settings: TextSettings, known: Collection[str]) -> Sou
         units=dict([*zip(layout.names, layout.units, strict=False), *_ECSV_UNIT.findall(comments)]),
         decimal=DecimalMark(settings.decimal if is_declared else layout.decimal_mark, is_declared),
         is_untyped=True,
-        shape=layout.shape,
+        first_row=layout.first_row,
     )
 
 

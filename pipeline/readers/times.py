@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import UNKNOWN_TIME, Floats
+from lightsift.curves import JD_OF_MJD_ZERO, UNKNOWN_TIME, Floats
 from lightsift.errors import InputError
 from lightsift.readers.cells import is_text, plain
 from lightsift.readers.dates import mjd_of_dates, mjd_of_timestamps
@@ -17,9 +17,8 @@ from lightsift.readers.names import DATED_TIMES, first_of, key, reduction_in
 
 log = logging.getLogger(__name__)
 
-JD_OF_MJD_ZERO = 2400000.5
-_JULIAN_DATES = (2_300_000, 2_500_000)  # the years 1585 to 2132
-_MODIFIED_DATES = (15_000, 100_000)  # 1900 to 2132
+JULIAN_DATES = (2_300_000, 2_500_000)  # the years 1585 to 2132
+MODIFIED_DATES = (15_000, 100_000)  # 1900 to 2132
 _PER_DAY = {"h": 24, "min": 1440, "s": 86400, "ms": 86_400_000}
 _UNIT_SPELLINGS = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
 _DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?:\d\d|.*\b[A-Za-z]{3}.*\d)"
@@ -29,16 +28,14 @@ _SAMPLE = 1000
 def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
     """NaN where a time is missing or impossible. Times of unknown origin stay as they are."""
     name, settings = frame.columns.time, frame.settings
-    with frame.blame(name):
-        dates = _dates(frame)
-    if dates is not None:
+    if (dates := read_dates(frame)) is not None:
         return dates, settings.time_system or "MJD_UTC"
 
     unit = frame.source.unit(name)
     system, offset, is_modified = _declared(frame, form)
     unit = _UNIT_SPELLINGS.get(unit.lower().removesuffix("s"), unit)
     time = frame.numbers(name) / _PER_DAY.get(settings.time_unit or unit, 1)
-    if (time > _JULIAN_DATES[0]).any() and offset > _JULIAN_DATES[0]:
+    if (time > JULIAN_DATES[0]).any() and offset > JULIAN_DATES[0]:
         offset = 0  # some OGLE files have the whole Julian date
     time += offset
     if system == UNKNOWN_TIME:
@@ -49,7 +46,7 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
     if not len(sample):
         return time, UNKNOWN_TIME if np.isfinite(time).any() else system
     typical = np.sort(sample)[len(sample) // 2]
-    for (low, high), zero in ((_JULIAN_DATES, JD_OF_MJD_ZERO), (_MODIFIED_DATES, 0)):
+    for (low, high), zero in ((JULIAN_DATES, JD_OF_MJD_ZERO), (MODIFIED_DATES, 0)):
         if low < typical < high and (zero or is_modified):
             return np.where((time > low) & (time < high), time - zero, np.nan), system
     if settings.time_system:
@@ -60,10 +57,7 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
 
 def are_coarse(frame: Frame, time: Floats) -> bool:
     """Whether single precision has rounded the times to minutes."""
-    if (
-        frame.cells(frame.columns.time).type != pa.float32()
-        or not (time > _MODIFIED_DATES[0]).any()
-    ):
+    if frame.cells(frame.columns.time).type != pa.float32() or not (time > MODIFIED_DATES[0]).any():
         return False
     _warn_of_coarse_times()
     return True
@@ -101,8 +95,13 @@ def _declared(frame: Frame, form: Format) -> tuple[str, float, bool]:
     return system, settings.time_offset or offset, is_modified
 
 
+def read_dates(frame: Frame) -> Floats | None:
+    """The times as MJD, if the column holds calendar dates."""
+    with frame.blame(frame.columns.time):
+        return _dates(frame)
+
+
 def _dates(frame: Frame) -> Floats | None:
-    """The times, if the column holds calendar dates."""
     column = frame.cells(frame.columns.time)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return mjd_of_timestamps(column)

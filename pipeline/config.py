@@ -1,17 +1,13 @@
 """The typed configuration that every command and Python function shares."""
 
-import difflib
 import os
-import tomllib
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from lightsift.archives.settings import FetchSettings
 from lightsift.catalogs.settings import CrossmatchSettings, EvaluateSettings, ReportSettings
-from lightsift.errors import InputError
 from lightsift.features.settings import FeatureSettings
 from lightsift.models.outliers.settings import OutlierSettings
 from lightsift.models.settings import ClassifySettings, NetworkSettings, TrainSettings
@@ -29,9 +25,30 @@ def _usable_cores() -> int:
 class Config(BaseModel, frozen=True, extra="forbid"):
     """All settings. Each section is declared beside the code that it steers."""
 
-    seed: int = Field(0, ge=0, description="Seeds splits, training and simulations.")
-    workers: int = Field(default_factory=_usable_cores, ge=1, description="Threads; all cores.")
+    inputs: tuple[Path, ...] = Field(
+        (), description="Files, folders, globs or output folders of `ingest`."
+    )
+    out: Path | None = Field(None, description="The output folder.")
+    labels: Path | None = Field(None, description="A table of labels, by id or by position.")
+    model: str | None = Field(
+        None, description="A shipped model's name or a bundle's folder. `run` then trains nothing."
+    )
+    at: Path | None = Field(None, description="The points that `forecast` predicts.")
+    plot: bool = Field(False, description="Whether `prepare` draws each step.")
+
+    seed: int = Field(0, ge=0, lt=2**31, description="Seeds splits, training and simulations.")
+    workers: int = Field(
+        default_factory=_usable_cores, ge=1, description="Local threads; by default one per core."
+    )
     device: Literal["auto", "cpu", "gpu"] = Field("auto", description="Where networks run.")
+    scheduler: str | None = Field(None, description="The address of a Dask scheduler.")
+    luigi_scheduler: str | None = Field(None, description="The URL of a running `luigid`.")
+    store: str | None = Field(
+        None, description="A folder or fsspec URL for intermediate files; by default inside `out`."
+    )
+    settle_seconds: float = Field(
+        1.0, ge=0, description="How long an input must lie unchanged to count as fully copied."
+    )
 
     fetch: FetchSettings = FetchSettings()
     simulate: SimulationSettings = SimulationSettings()

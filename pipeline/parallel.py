@@ -1,6 +1,6 @@
-"""Spread a per-object stage over threads, in memory."""
+"""Put threads to work on data in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -24,3 +24,13 @@ def map_batches(
         return [stage(batches[0])]
     with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(stage, batches))
+
+
+def prefetched(items: Iterable[Result]) -> Iterator[Result]:
+    """Make the next item on another thread while the caller uses this one. None ends the items."""
+    source = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, source, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, source, None)
+            yield item

@@ -1,0 +1,3 @@
+from lightsift.cli import main
+
+main()

@@ -1,0 +1,166 @@
+"""Per-object tables cut into shards, and the one rule by which they are kept up to date.
+
+A shard is a range of sorted object ids. Each stored row carries a fingerprint of the input that it
+was computed from, and is computed again only when that differs. Resuming, incremental runs and
+freedom from stale results all follow.
+"""
+
+import bisect
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lightsift.curves import Curves, Indices, offsets_of
+from lightsift.tasks.row_hashes import Hashes, combine, hash_rows
+from lightsift.tasks.store import Store
+
+SHARD_EPOCHS = 250_000
+_EPOCHS_PER_OBJECT = 50  # what an object costs beyond its epochs
+_FEWEST_OBJECTS_TO_SHARE = 16
+_KEYS = ["_id", "_fingerprint"]
+
+
+@dataclass(frozen=True)
+class Shard:
+    name: str  # "7" splits into "7-0", "7-1", ...
+    first_id: str
+    start: int
+    stop: int
+
+    @property
+    def lineage(self) -> list[str]:
+        """This shard's name, then those of the shards that it was split from."""
+        parts = self.name.split("-")
+        return ["-".join(parts[:length]) for length in range(len(parts), 0, -1)]
+
+
+def cut_shards(
+    object_ids: pa.Array, n_epochs: Indices, previous: Sequence[Shard], workers: int
+) -> list[Shard]:
+    """Cut sorted ids into shards of like cost, keeping the previous cuts."""
+    cost = offsets_of(n_epochs + _EPOCHS_PER_OBJECT)
+    parents = previous or [Shard("0", "", 0, 0)]
+    starts = [bisect.bisect_left(object_ids, s.first_id, key=str) for s in parents]
+    shards = []
+    for parent, start, stop in zip(parents, starts, [*starts[1:], len(object_ids)], strict=True):
+        parts = int(cost[stop] - cost[start]) // SHARD_EPOCHS
+        if not previous:
+            parts = min(workers * (parts // workers + 1), stop // _FEWEST_OBJECTS_TO_SHARE + parts)
+        even_costs = np.linspace(cost[start], cost[stop], max(parts, 1) + 1)
+        edges = np.unique(np.searchsorted(cost, even_costs)).tolist()
+        if len(edges) <= 2:
+            shards.append(Shard(parent.name, parent.first_id, start, stop))
+            continue
+        for part, (low, high) in enumerate(zip(edges, edges[1:], strict=False)):
+            first_id = object_ids[low].as_py() if part else parent.first_id
+            shards.append(Shard(f"{parent.name}-{part}", first_id, low, high))
+    return shards
+
+
+@dataclass(frozen=True)
+class ShardedTable:
+    """One row per object, in id order, in the store's folder ``name``."""
+
+    store: Store
+    name: str
+
+    def read(self, shard: Shard, columns: Sequence[str] | None = None) -> pa.Table:
+        table = self.store.read(self._file(shard.name), columns)
+        return table.drop_columns(_KEYS) if columns is None else table
+
+    def read_all(self, shards: Sequence[Shard], columns: Sequence[str] | None = None) -> pa.Table:
+        return pa.concat_tables(self.read(shard, columns) for shard in shards)
+
+    def take(self, shards: Sequence[Shard], positions: Indices) -> pa.Table:
+        """The rows at these ascending positions, holding one whole shard at a time."""
+        parts = [self.read(shard).take(rows) for shard, rows in _by_shard(shards, positions)]
+        return pa.concat_tables(parts) if parts else self.read(shards[0]).slice(0, 0)
+
+    def keys(self, shard: Shard) -> tuple[pa.ChunkedArray, Hashes]:
+        object_ids, fingerprints = self.read(shard, _KEYS).columns
+        return object_ids, fingerprints.to_numpy()
+
+    def digest(self, shards: Sequence[Shard], positions: Indices) -> str:
+        """Changes when the input of any of the rows at these ascending positions does."""
+        fingerprints = np.concatenate([self.keys(shard)[1] for shard in shards])
+        return hashlib.sha256(fingerprints[positions].tobytes()).hexdigest()
+
+    def write(self, shard: Shard, object_ids: pa.Array, rows: pa.Table) -> None:
+        """Store rows that were not computed from curves; their content is their fingerprint."""
+        self.store.write(self._file(shard.name), _keyed(rows, object_ids, hash_rows(rows)))
+
+    def refresh(
+        self,
+        shard: Shard,
+        object_ids: pa.Array,
+        fingerprints: Hashes,
+        compute: Callable[[Indices], pa.Table],
+    ) -> int:
+        """Bring a shard up to date, asking ``compute`` for stale rows only. Returns their number."""
+        source = next(filter(self.store.exists, map(self._file, shard.lineage)), None)
+        kept_at = np.full(len(object_ids), -1)
+        if source:
+            old_ids, old_fingerprints = self.store.read(source, _KEYS).columns
+            found = pc.index_in(object_ids, old_ids)
+            is_fresh = pc.equal(old_fingerprints.take(found), pa.array(fingerprints))
+            kept_at = pc.if_else(is_fresh, found, -1).fill_null(-1).to_numpy().astype(np.int64)
+            is_same = len(old_ids) == len(kept_at) and (kept_at >= 0).all()
+            if is_same and source == self._file(shard.name):
+                return 0
+
+        stale = np.flatnonzero(kept_at < 0)
+        table = _keyed(compute(stale), object_ids.take(stale), fingerprints[stale])
+        if source and len(stale) < len(object_ids):
+            old = self.store.read(source)
+            kept_at[stale] = len(old) + np.arange(len(stale))
+            table = pa.concat_tables([old, table]).take(kept_at)
+        self.store.write(self._file(shard.name), table)
+        return len(stale)
+
+    def tidy(self, shards: Sequence[Shard]) -> None:
+        """Delete shards that have been split, and what killed runs left half written."""
+        self.store.keep_only(self.name, [f"{shard.name}.arrow" for shard in shards])
+
+    def _file(self, shard_name: str) -> str:
+        return f"{self.name}/{shard_name}.arrow"
+
+
+def map_shard(
+    stage: Callable[..., pa.Table],
+    sources: Mapping[str, ShardedTable],
+    target: ShardedTable,
+    shard: Shard,
+) -> int:
+    """Refresh one shard of ``target``, passing ``stage`` each source's stale rows by its name.
+
+    The source called ``curves`` arrives as `Curves`. A source called ``wanted`` is not passed on:
+    objects that it does not mark arrive without epochs, and so cost nothing.
+    """
+
+    def compute(rows: Indices) -> pa.Table:
+        tables = {name: source.read(shard) for name, source in sources.items()}
+        if len(rows) < shard.stop - shard.start:
+            tables = {name: table.take(rows) for name, table in tables.items()}
+        curves = Curves.from_arrow(tables.pop("curves"))
+        if "wanted" in tables:
+            curves = curves.keep(tables.pop("wanted")[0].to_numpy()[curves.owner])
+        return stage(curves, **tables)
+
+    object_ids, fingerprints = zip(*(s.keys(shard) for s in sources.values()), strict=True)
+    return target.refresh(shard, object_ids[0], combine(fingerprints), compute)
+
+
+def _by_shard(shards: Sequence[Shard], positions: Indices) -> Iterator[tuple[Shard, Indices]]:
+    for shard in shards:
+        low, high = np.searchsorted(positions, [shard.start, shard.stop])
+        if high > low:
+            yield shard, positions[low:high] - shard.start
+
+
+def _keyed(rows: pa.Table, object_ids: pa.Array, fingerprints: Hashes) -> pa.Table:
+    keys = dict(zip(_KEYS, [object_ids, fingerprints], strict=True))
+    return pa.table(keys | dict(zip(rows.column_names, rows.columns, strict=True)))

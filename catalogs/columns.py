@@ -90,6 +90,22 @@ _MATCHES = {
     "match_separation": Column("Distance to the match", "arcsec", "pos.angDistance"),
 }
 
+_PROCESSES = {
+    "process_band": Column("Band in which the process models were fitted", "", "instr.bandpass"),
+    "process_model": Column("Best of white_noise, random_walk, drw and ar", "", "meta.code"),
+    "white_sigma": Column("White noise: scatter beyond the errors", INPUT_UNIT, "stat.stdev"),
+    "walk_sigma": Column("Random walk: typical step over one day", INPUT_UNIT, "stat.stdev"),
+    "drw_sigma": Column("Damped random walk: long-term scatter", INPUT_UNIT, "stat.stdev"),
+    "drw_tau_days": Column("Damped random walk: damping time", "d", "time.relax"),
+    "drw_jitter": Column("Damped random walk: noise beyond the errors", INPUT_UNIT, "stat.stdev"),
+    "ar_order": Column("Autoregression: order", "", "stat.fit.param"),
+    "ar_sigma": Column("Autoregression: scatter of the innovations", INPUT_UNIT, "stat.stdev"),
+    **{
+        f"ar_phi{lag}": Column(f"Autoregression: coefficient at lag {lag}", "", "stat.fit.param")
+        for lag in (1, 2, 3)
+    },
+}
+
 _EPOCHS = {
     "time": Column("Time (MJD, unless the object's time_system is unknown)", "d", "time.epoch"),
     "band": Column("Photometric band", "", "instr.bandpass"),
@@ -106,6 +122,7 @@ _EPOCHS = {
     "trend": Column("Trend that was removed", INPUT_UNIT, "phot.flux"),
     "n_epochs": Column("Epochs that the row rests on", "", "meta.number"),
     "is_empty": Column("A grid point with no value", "", "meta.code"),
+    "method": Column("Method that made the forecast", "", "meta.code"),
     "lower": Column("Lower end of the forecast interval", INPUT_UNIT, "phot.flux;stat.min"),
     "upper": Column("Upper end of the forecast interval", INPUT_UNIT, "phot.flux;stat.max"),
 }
@@ -153,6 +170,26 @@ _DIAGNOSTICS = {
     "between_share": Column("Share of the variance that lies between curves", "", "stat.value"),
 }
 
+_COMPLETENESS = {
+    "host_id": Column("Input object whose cadence and noise the source got", "", "meta.id.parent"),
+    "kind": Column("Kind of simulated source", "", "src.class"),
+    "true_period": Column("Period injected", "d", "time.period"),
+    "true_amplitude": Column("Amplitude injected, peak to peak in r", "mag", "src.var.amplitude"),
+    "true_magnitude": Column("Nominal brightness injected", "mag", "phot.mag"),
+    "recovered": Column("Given its class or, for an oddity, found as an outlier", "", "meta.code"),
+    "period_recovered": Column("The period found is the one injected", "", "meta.code"),
+    "binned_by": Column("Quantity binned; empty for all sources of the kind", "", "meta.code"),
+    "bin_low": Column("Least value in the bin", "", "stat.value;stat.min"),
+    "bin_median": Column("Median value in the bin", "", "stat.value;stat.median"),
+    "bin_high": Column("Greatest value in the bin", "", "stat.value;stat.max"),
+    "n_injected": Column("Sources injected", "", "meta.number"),
+    "n_recovered": Column("Sources recovered", "", "meta.number"),
+    "completeness": Column("Share of the injected sources recovered", "", "stat.value"),
+    "completeness_low": Column("Lower end of its 95% Wilson interval", "", "stat.value;stat.min"),
+    "completeness_high": Column("Upper end of its 95% Wilson interval", "", "stat.value;stat.max"),
+    "period_completeness": Column("Share of the injected periods recovered", "", "stat.value"),
+}
+
 TABLES = {
     "Objects": _OBJECTS,
     "Periods": _PERIODS,
@@ -160,7 +197,9 @@ TABLES = {
     "Classes": _CLASSES,
     "Outliers": _OUTLIERS,
     "Cross-match": _MATCHES,
+    "Process models": _PROCESSES,
     "Observations, prepared curves and forecasts": _EPOCHS,
     "Changes": _CHANGES,
     "Diagnostics and ensemble averages": _DIAGNOSTICS,
+    "Completeness": _COMPLETENESS,
 }

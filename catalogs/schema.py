@@ -1,6 +1,8 @@
 """What every column of every output table means. All writers and the docs take it from here."""
 
 import re
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -78,9 +80,10 @@ def band_columns(statistic: str, names: list[str]) -> list[str]:
     return [name for name in names if name.partition("_")[0] == statistic]
 
 
-def as_markdown() -> str:
-    """The tables of columns in the manual."""
-    lines = []
+def with_current_columns(page: str) -> str:
+    """The manual's page, with all that follows its marker comment written anew."""
+    before, marker, _ = page.partition("-->\n")
+    lines = [before + marker]
     for title, columns in TABLES.items():
         lines += [f"### {title}", "", "| Column | Unit | UCD | Meaning |", "|---|---|---|---|"]
         for name, (description, unit, ucd) in columns.items():
@@ -88,3 +91,8 @@ def as_markdown() -> str:
             lines.append(f"| `{name}` | {unit} | {ucd} | {meaning} |")
         lines.append("")
     return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    manual = Path(sys.argv[1])
+    manual.write_text(with_current_columns(manual.read_text(encoding="utf-8")), encoding="utf-8")

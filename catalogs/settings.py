@@ -17,7 +17,7 @@ class CrossmatchSettings(BaseModel, frozen=True, extra="forbid"):
     ra_column: str | None = Field(None, description="Its right ascension, if not a usual name.")
     dec_column: str | None = Field(None, description="Its declination, if not a usual name.")
     types: dict[str, str] = Field(
-        {}, description="The model's class for each of its types, where the names differ."
+        {}, description="The model's class for each of its types, with * as a wildcard."
     )
 
 

@@ -11,6 +11,9 @@ from lightsift.catalogs.exhibit import MAX_EPOCHS, PERIODOGRAM_POINTS, Exhibit
 from lightsift.catalogs.report import pick_exhibits, write_report
 from lightsift.catalogs.settings import ReportSettings
 from lightsift.catalogs.spreadsheet import guard
+from lightsift.readers.labels import read_labels
+from lightsift.readers.settings import LabelSettings
+from lightsift.screening.shortlist import read_verdicts
 
 # One browser serves every test here.
 pytestmark = pytest.mark.xdist_group("browser")
@@ -162,6 +165,11 @@ def test_keys_give_verdicts_that_outlive_the_page_and_export_as_text(catalog, re
             [IDS[3], "artefact", "", "0.3", "4"],
             ["007", "", "nova", "", ""],
         ]
+    labels = read_labels(download.value.path(), LabelSettings())
+    assert labels["object_id"].to_pylist() == [IDS[row] for row in (0, 1, 3, 4)]
+    assert labels["label"].to_pylist() == ["", CLASSES[1], "", "nova"]
+    verdicts = read_verdicts(download.value.path())["verdict"]
+    assert verdicts.to_pylist() == ["interesting", "ordinary", "artefact"]
     texts = ["=1", "'=1", "-12", "-x", "@", "'", "a"]
     cells = page.evaluate("(texts) => texts.map(csvCell)", texts)
     assert [cell[1:-1] for cell in cells] == guard(pa.array(texts)).to_pylist()

@@ -64,4 +64,4 @@ class Exhibit:
         edges = np.geomspace(self.frequency[0], self.frequency[-1], PERIODOGRAM_POINTS + 1)
         starts = np.unique(np.searchsorted(self.frequency, edges[:-1]))
         stops = [*starts[1:], len(self.power)]
-        return starts + [self.power[a:b].argmax() for a, b in zip(starts, stops, strict=True)]
+        return np.array([a + self.power[a:b].argmax() for a, b in zip(starts, stops, strict=True)])

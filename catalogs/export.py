@@ -56,7 +56,8 @@ def _write_csv(catalog: StoredTable, path: Path) -> None:
 def _write_ecsv(catalog: StoredTable, path: Path) -> None:
     from astropy.table import Column, Table
 
-    table = Recoded(catalog)
+    # astropy takes a line that starts with "#" for a comment, even inside quotes.
+    table = Recoded(catalog, lambda text: pc.replace_substring_regex(text, r"[\r\n]", " "))
     columns = [
         Column(
             name=field.name,

@@ -60,7 +60,8 @@ def score_rows(
     """The evaluation, or why there is none, and the labels of the given objects."""
     labels = as_labels(labels, catalog.n_rows)
     wanted, names = pa.array(object_ids, pa.string()), evaluation_columns(catalog.names)
-    parts, label_of, start = [], {}, 0
+    label_of: dict[str, str] = {}
+    parts, start = [], 0
     for batch in catalog.batches(["object_id", *names]):
         batch = batch.append_column("label", labels[start : start + len(batch)])
         start += len(batch)

@@ -71,7 +71,8 @@ def _breakdown(figure: Figure, evaluation: Evaluation) -> None:
         places = np.arange(len(groups))
         _draw_shares(axes, list(places - 0.06), [group.accuracy for group in groups])
         axes.plot(places + 0.06, [group.macro_f1 for group in groups], "C1s", label="macro-F1")
-        axes.vlines(places + 0.06, *np.transpose([one.macro_f1_interval for one in groups]), "C1")
+        low, high = np.transpose([group.macro_f1_interval for group in groups])
+        axes.vlines(places + 0.06, low, high, colors="C1")
         axes.set_xticks(places, [f"{group.low:.4g} to\n{group.high:.4g}" for group in groups])
         axes.set_xlabel(title.capitalize())
     figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=2)
@@ -79,4 +80,5 @@ def _breakdown(figure: Figure, evaluation: Evaluation) -> None:
 
 def _draw_shares(axes: Axes, places: Sequence[float], shares: Sequence[Share]) -> None:
     axes.plot(places, np.array([share.value for share in shares]), "C0o", label="accuracy")
-    axes.vlines(places, *np.array([share.interval for share in shares]).T, "C0")
+    low, high = np.array([share.interval for share in shares]).T
+    axes.vlines(places, low, high, colors="C0")

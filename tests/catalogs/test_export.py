@@ -54,6 +54,12 @@ def test_text_beyond_ascii_is_kept_or_escaped(format, store, tmp_path):
     assert (table["object_id"][0], table.colnames[1]) == (f"{delta} Sct", f"prob_{delta}")
 
 
+@pytest.mark.parametrize("format", WITH_UNITS)
+def test_a_line_break_in_a_text_costs_no_row(format, store, tmp_path):
+    catalog = pa.table({"object_id": ["a\n#b", "c", "d"], "n_obs": [1, 2, 3]})
+    assert list(read_back(format, export(store(catalog), format, tmp_path))["n_obs"]) == [1, 2, 3]
+
+
 @pytest.mark.parametrize("format", ["fits", "cds"])
 def test_a_unit_that_the_format_lacks_does_not_stop_it(format, store, tmp_path):
     catalog = pa.table({"unit": ["furlong of light"] * 3, "mean_g": [1.0, 2.0, 3.0]})

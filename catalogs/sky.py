@@ -54,7 +54,7 @@ def group_positions(
 ) -> NDArray[np.int64]:
     """For each position, the first one of its group, whose members all lie within the radius.
 
-    So no chain forms through a crowded field. Two positions marked ``distinct`` never share a group.
+    So no chain forms through a crowded field. Those marked ``distinct`` never share a group.
 
     >>> group_positions([0, 0, 0], [0, 0.6 / 3600, 1.4 / 3600], 1)
     array([0, 0, 2])

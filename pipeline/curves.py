@@ -20,6 +20,8 @@ MAGNITUDE = "mag"
 MICROJANSKY = "uJy"
 UNKNOWN_TIME = "unknown"
 JD_OF_MJD_ZERO = 2400000.5
+JULIAN_DATES = (2_300_000, 2_500_000)  # what can be one: the years 1585 to 2132
+MODIFIED_DATES = (15_000, 100_000)  # 1900 to 2132
 MICROJANSKY_ZERO_POINT = 23.9  # the AB magnitude of one microjansky
 
 # Each per-object column, with its type and the value that it has unless one is given.

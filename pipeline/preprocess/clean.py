@@ -13,7 +13,7 @@ from lightsift.readers.settings import IngestSettings
 from lightsift.readers.surveys import AAVSO, ZTF, ZTF_ALERTS
 from lightsift.readers.words import Coded, Column, add_flag, is_among, mentions
 
-_SAME_ZTF_EXPOSURE_DAYS = 5 / 86400  # they last 30 s
+_SAME_ZTF_EXPOSURE_DAYS = 20 / 86400  # from the start to the middle is 15 s; to the next, 38 s
 _SAME_JULIAN_DATE_DAYS = 2e-9  # a JD and an MJD round differently
 _SAME_VALUE = 2e-7  # single precision
 _SAME_ERROR = 1e-3

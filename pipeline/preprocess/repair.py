@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
+from lightsift.curves import MODIFIED_DATES, Curves, Floats, Indices, Mask, offsets_of
 from lightsift.readers.photometry import real_magnitudes
 
 # Any of these can also be a true value, so it is a placeholder only outside the others' range.
@@ -27,6 +27,7 @@ _SUSPECT_FLUXES = np.array([*_NINES, *np.negative(_NINES)], np.float32)
 _SUSPECT_MAGNITUDES = np.array(
     [0, -1, -9, -9.9, -9.99, -9.999, 9.99, 9.999, 29.999, 30], np.float32
 )
+_SUSPECT_TIMES = np.array([0, 99.99, -99, -99.99, -999, -999.99, -9999, -99999], np.float32)
 _FLUX_MARGIN = 0.05  # of the range
 _MAGNITUDE_MARGIN = 3
 _FILL_VALUE = 1e30
@@ -53,7 +54,19 @@ def find_placeholders(curves: Curves) -> Mask:
         margin = np.where(in_magnitudes[suspect], _MAGNITUDE_MARGIN, _FLUX_MARGIN * (high - low))
         value = curves.value[suspect]
         certain[suspect] |= (value < low - margin) | (value > high + margin)
-    return certain
+    return certain | _placeholder_times(curves)
+
+
+def _placeholder_times(curves: Curves) -> Mask:
+    """Such as 0 among dates, or -999 long before a series starts."""
+    suspect = curves.time < 100
+    suspect[suspect] = _is_one_of(curves.time[suspect], _SUSPECT_TIMES)
+    if suspect.any():
+        first, last = _range_of_others(curves, curves.time, suspect, suspect)
+        time = curves.time[suspect]
+        among_dates = (first > MODIFIED_DATES[0]) & (first - time > last - first)
+        suspect[suspect] = among_dates | ((time < 0) & (first >= 0))
+    return suspect
 
 
 def find_lost_errors(curves: Curves) -> Mask:

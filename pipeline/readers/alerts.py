@@ -139,7 +139,8 @@ ALERCE = replace(
     matches=lambda source: (
         source.has("mjd", "fid")
         and (
-            source.has("magpsf", "isdiffpos") or source.has("diffmaglim") and not source.has("mag")
+            source.has("magpsf", "isdiffpos")
+            or (source.has("diffmaglim") and not source.has("mag"))
         )
     ),
     survey="ZTF from ALeRCE",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from lightsift.curves import MAGNITUDE, UNKNOWN_TIME, Curves, Floats, Indices, Mask
+from lightsift.curves import MAGNITUDE, MODIFIED_DATES, UNKNOWN_TIME, Curves, Floats, Indices, Mask
 from lightsift.errors import InputError
 from lightsift.readers.bands import canonical_band
 from lightsift.readers.cells import degrees, is_text, plain
@@ -16,7 +16,7 @@ from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import Photometry
 from lightsift.readers.source import Source
 from lightsift.readers.surveys import SIMULATED
-from lightsift.readers.times import MODIFIED_DATES, are_coarse, read_times, system_named
+from lightsift.readers.times import are_coarse, read_times, system_named
 from lightsift.readers.words import Coded, add_flag
 
 _MAX_BANDS = 200
@@ -50,7 +50,7 @@ def assemble(frame: Frame, form: Format) -> Curves:
         "unit": Coded.spread(light.unit, len(frame)),
         "flags": Coded.spread(light.flags, len(frame)),
         "survey": _surveys(frame, form),
-        "time_system": _systems(frame, system),
+        "time_system": _systems(frame, form, system),
     }
     order, starts = _group(list(traits.values()))
     objects = {
@@ -158,8 +158,9 @@ def _surveys(frame: Frame, form: Format) -> Coded:
     return Coded.choose(surveys.codes + len(names) * is_simulated, names + marked)
 
 
-def _systems(frame: Frame, system: str) -> Coded:
-    if frame.has("time_system") and not frame.settings.time_system:
+def _systems(frame: Frame, form: Format, system: str) -> Coded:
+    is_credible = form.time_system or (system != UNKNOWN_TIME and not frame.settings.time_system)
+    if frame.has("time_system") and is_credible:
         return frame.text("time_system").renamed(system_named)
     return Coded.constant(system, len(frame))
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -15,38 +16,20 @@ from lightsift.readers.words import Coded, is_among
 
 log = logging.getLogger(__name__)
 
-_MISSING = [
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "null",
-    "none",
-    "-",
-    "--",
-    "---",
-    "?",
-    ".",
-    "...",
-    "\\n",
-]
-_MISSING += ["indef", "masked", "\N{EM DASH}", "\N{EN DASH}", "#value!", "#div/0!", "#num!"]
+_MISSING = ["", "na", "n/a", "<na>", "null", "none", "indef", "masked", "\\n", "?", ".", "..."]
+_MISSING += ["-", "--", "---", "\N{EM DASH}", "\N{EN DASH}", "#n/a", "#value!", "#div/0!", "#num!"]
 _TRUE = ("1", "1.0", "1,0", "t", "true", "y", "yes", "x", "<", ">", "wahr", "vrai", "verdadero")
 _FALSE = ("0", "0.0", "0,0", "f", "false", "n", "no", "nan", "falsch", "faux", "falso", *_MISSING)
 
 _PLAIN = r"^(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}%s\d{3}$"  # 1,234 is one and a bit, or over a thousand
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' _])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
-_SPELLINGS = str.maketrans(
-    "\N{MINUS SIGN}\N{EN DASH}\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
-    "\N{RIGHT SINGLE QUOTATION MARK}dD",
-    "--   'ee",
-)
+_SPELLINGS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}dD", "--'ee")
 _SEXAGESIMAL = (
     r"^\s*(?P<sign>[-+\x{2212}]?)(?P<whole>\d{1,3})[:hd° ]\s*(?P<minutes>\d\d?)[:m' ]\s*"
     r'(?P<seconds>\d\d?(?:[.,]\d*)?)[s"]?\s*$'
 )
+_TOUCHED = r"^[=']|[Ee]\+|[^ -~]"
 _STRAY_CELLS, _STRAY_SHARE = 2, 0.01
 
 
@@ -71,10 +54,18 @@ def numbers(column: pa.Array, decimal: DecimalMark, *, strict: bool = False) -> 
     """NaN where a cell is empty or, unless ``strict``, one of a stray few that are no number."""
     column = plain(column)
     if is_text(column):
-        return _numbers_in_text(column, decimal, strict)
+        values = _plain_numbers(column) if decimal.mark == "." else None
+        return _numbers_in_text(column, decimal, strict) if values is None else values
     if pa.types.is_temporal(column.type) or pa.types.is_nested(column.type):
         raise InputError(f"holds {column.type}, not numbers")
     return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _plain_numbers(text: pa.Array) -> Floats | None:
+    try:
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _numbers_in_text(text: pa.Array, decimal: DecimalMark, strict: bool) -> Floats:
@@ -83,10 +74,9 @@ def _numbers_in_text(text: pa.Array, decimal: DecimalMark, strict: bool) -> Floa
     other_mark = "," if decimal.mark == "." else "."
     pointed = text if decimal.mark == "." else pc.replace_substring(text, ",", ".")
     if decimal.mark == "." or not pc.any(pc.match_substring(text, ".")).as_py():
-        try:
-            return pointed.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass
+        values = _plain_numbers(pointed)
+        if values is not None:
+            return values
 
     unsure = text.filter(pc.match_substring_regex(text, _EITHER_WAY % re.escape(other_mark)))
     has_both_marks = pc.match_substring_regex(text, re.escape(other_mark) + r"\d{3}[.,]")
@@ -111,7 +101,9 @@ def _numbers_in_text(text: pa.Array, decimal: DecimalMark, strict: bool) -> Floa
 def _number(cell: str, mark: str) -> float:
     if re.fullmatch(r"0[xX][0-9a-fA-F]+", cell):
         return int(cell, 16)
-    cell = cell.translate(_SPELLINGS).strip("='\"")
+    cell = unicodedata.normalize("NFKC", cell).translate(_SPELLINGS).strip("='\"")
+    if cell.endswith("-"):
+        cell = f"-{cell[:-1]}"
     grouped = _GROUPED.fullmatch(cell)
     if grouped and (grouped[1] != mark or not re.match(_EITHER_WAY % "[.,]", cell)):
         cell = cell.replace(grouped[1], "")
@@ -143,7 +135,9 @@ def _words(column: pa.Array) -> Coded:
 def degrees(column: pa.Array, decimal: DecimalMark, *, is_ra: bool) -> Floats:
     """From degrees or sexagesimal text, with NaN for what cannot be a coordinate."""
     column = plain(column)
-    if is_text(column) and pc.any(pc.match_substring_regex(column, r"\d[:hd° ]\s*\d")).as_py():
+    if is_text(column) and decimal.mark == "." and (values := _plain_numbers(column)) is not None:
+        angle = values
+    elif is_text(column):
         parts = pc.extract_regex(column, _SEXAGESIMAL)
         sign, *fields = parts.flatten()
         whole, minutes, seconds = (numbers(field, decimal) for field in fields)
@@ -172,7 +166,7 @@ def exact_text(column: pa.Array, *, from_spreadsheet: bool = False) -> Coded:
     if pa.types.is_floating(names.type):
         names = _whole_numbers(names)
     names = pc.utf8_trim_whitespace(names.cast(pa.string()).fill_null(""))
-    if from_spreadsheet:
+    if from_spreadsheet and pc.any(pc.match_substring_regex(names, _TOUCHED)).as_py():
         names = _as_typed(names)
     known = Coded.of(names)
     code_of = np.zeros(len(encoded.dictionary) + 1, np.int64)
@@ -197,4 +191,6 @@ def _as_typed(names: pa.Array) -> pa.Array:
         damaged = names.filter(pc.match_substring_regex(names, pattern))
         if len(damaged):
             raise InputError(f"{damaged[0].as_py()[:40]!r} {fault}")
+    composed = [unicodedata.normalize("NFC", name) for name in names.to_pylist()]
+    names = pc.replace_substring(pa.array(composed), "\N{NO-BREAK SPACE}", " ")
     return unguard(pc.replace_substring_regex(names, r'^="(.*)"$', r"\1"))

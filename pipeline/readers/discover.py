@@ -27,7 +27,7 @@ def find_files(inputs: Sequence[str | Path]) -> list[Path]:
     """The files that may hold light curves, each once, as sorted absolute paths."""
     files: set[Path] = set()
     for name in inputs:
-        path = Path(os.path.abspath(Path(name).expanduser()))  # noqa: PTH100 (links keep their names)
+        path = absolute(name)
         if path.is_file():
             files.add(path)
             continue
@@ -40,6 +40,11 @@ def find_files(inputs: Sequence[str | Path]) -> list[Path]:
         files |= found
     # An SNANA pair is read once, through its PHOT file.
     return sorted({snana_partner(file, "phot") or file for file in files})
+
+
+def absolute(name: str | Path) -> Path:
+    """Not resolved, since a link's own name may be its object's id."""
+    return Path(os.path.normpath(Path(name).expanduser().absolute()))
 
 
 def companions(path: Path) -> list[Path]:
@@ -68,17 +73,26 @@ def start_of(path: Path) -> bytes:
         return file.read(1 << 14)
 
 
-def _walk(path: Path) -> Iterator[Path]:
+def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """``above`` holds the folders on the way here, so that a link back to one ends the walk."""
     if not path.is_dir():
-        if not _NOT_DATA.fullmatch(path.name):
-            yield path
+        if _NOT_DATA.fullmatch(path.name):
+            return
+        if not path.is_file():
+            raise InputError(f"{path}: is a broken link or no ordinary file")
+        yield path
+    elif above and (_is_skipped(path) or path.resolve() in above):
+        return
     elif _is_results(path) and (path / OBSERVATIONS).is_file() and (path / OBJECTS).is_file():
         yield path / OBSERVATIONS
     else:
-        for folder, subfolders, names in os.walk(path):
-            here = Path(folder)
-            subfolders[:] = [name for name in subfolders if not _is_skipped(here / name)]
-            yield from (here / name for name in names if not _NOT_DATA.fullmatch(name))
+        try:
+            entries = list(path.iterdir())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        above = (*above, path.resolve())
+        for entry in entries:
+            yield from _walk(entry, above)
 
 
 def _is_skipped(folder: Path) -> bool:

@@ -1,7 +1,7 @@
 """The first table of a FITS file.
 
-Plain columns are mapped straight from the disk, which is some twenty times as fast as building
-astropy's objects for a Kepler file. Scaled, array and ASCII columns go through astropy.
+Plain columns are read straight into arrays, since building astropy's objects takes longer than
+all the rest of reading a Kepler file. Scaled, array and ASCII columns go through astropy.
 """
 
 import math
@@ -29,10 +29,11 @@ _BYTES |= {"M": 16, "Q": 16}
 def open_fits(path: Path) -> Source:
     header: dict[str, str] = {}
     size = path.stat().st_size
+    has_image = False
     with path.open("rb") as file:
         while True:
-            if file.tell() >= size:
-                raise NotATable("holds no FITS table")
+            if has_image and file.tell() >= size:
+                raise NotATable("holds a FITS image, not a table")
             own = _read_header(file)
             header |= own
             start, n_bytes = file.tell(), _data_bytes(own)
@@ -40,6 +41,7 @@ def open_fits(path: Path) -> Source:
                 raise InputError(f"is cut off: {size:,} of at least {start + n_bytes:,} bytes")
             if own.get("XTENSION") in ("BINTABLE", "TABLE"):
                 break
+            has_image |= n_bytes > 0
             file.seek(start + math.ceil(n_bytes / _BLOCK) * _BLOCK)
     numbers = range(1, int(own["TFIELDS"]) + 1)
     names = {number: own.get(f"TTYPE{number}", f"col{number}") for number in numbers}
@@ -59,7 +61,7 @@ def _read_header(file: BinaryIO) -> dict[str, str]:
                 header[card[1].rstrip()] = (card[2] or card[3] or "").replace("''", "'").strip()
             elif block.startswith("END     ", start):
                 return header
-    raise InputError("is cut off inside a FITS header")
+    raise InputError("is cut off before its FITS table")
 
 
 def _data_bytes(header: dict[str, str]) -> int:

@@ -28,7 +28,8 @@ _UNIT_OF_NAME = {"fluxujy": "uJy", "ujy": "uJy", "fluxmjy": "mJy", "fluxnjy": "n
 _ZERO_POINTS = ("zp", "zeropoint", "magzp")
 _BAND = "[ugrizyUBVRIJHKG]|BP|RP|Ks"
 _BAND_COLUMN = re.compile(
-    rf"(?P<after>(?i:mag|flux))[_ ]?(?P<band>{_BAND})|(?P<first>{_BAND})[_ ]?(?P<kind>(?i:mag|flux))"
+    rf"(?P<after>(?i:mag|flux))[_ ]?(?P<band>{_BAND})"
+    rf"|(?P<first>{_BAND})[_ ]?(?P<kind>(?i:mag|flux))"
 )
 
 
@@ -95,7 +96,7 @@ def _values_and_limits(frame: Frame, name: str) -> tuple[Floats, Mask]:
     marker = frame.columns.is_limit
     is_limit = frame.truths(marker if _is_marker(frame, marker) else "")
     cells = plain(frame.cells(name))
-    if is_text(cells):
+    if is_text(cells) and pc.any(pc.match_substring_regex(cells, "[<>]")).as_py():
         # AAVSO writes <15 and ASAS-SN >15. Both mean fainter than that.
         bare = pc.ascii_ltrim(cells := pc.ascii_ltrim_whitespace(cells), "<>")
         is_limit = is_limit | np.asarray(pc.not_equal(bare, cells).fill_null(False))
@@ -112,7 +113,7 @@ def _is_marker(frame: Frame, name: str) -> bool:
 
 
 def _is_unflagged(frame: Frame) -> Mask:
-    """The mission's own cut where the column's name or the band tells the mission; else any flag."""
+    """The mission's own cut if the column's name or the band tells the mission; else any flag."""
     name = frame.columns.quality
     quality = plain(frame.cells(name))
     if is_text(quality) and pc.any(pc.match_substring_regex(quality, r"^\s*[A-Za-z]")).as_py():

@@ -129,7 +129,7 @@ def _owners_by_id(objects: pa.Table, ids: Column) -> Indices:
 
 
 def _places_of_numbers(ids: Column, own: pa.Array) -> Indices:
-    """Finds "KIC 757076" as kic000757076 or as 757076, and "615" as the 615.0 that pandas writes."""
+    """Finds "KIC 757076" as kic000757076 or as 757076, and "615" as pandas' 615.0."""
     spelled, own_spelled = (_plainly(text) for text in (ids, own))
     place = _places(spelled, own_spelled)
     numbers = pc.replace_substring_regex(own_spelled, _CATALOG_NUMBER, r"\1")

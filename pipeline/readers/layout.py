@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from lightsift.readers.names import key
@@ -12,6 +13,9 @@ from lightsift.readers.names import key
 WHITE_SPACE = " "
 _DELIMITERS = ("\t", ";", ",", "|", WHITE_SPACE)
 _SAMPLE_LINES = 40
+_CONVINCING_NAMES = 3
+_MARK = re.compile("[.,]")
+_EITHER_WAY = re.compile(r"[<>]?[+-]?[1-9]\d{0,2}([.,]\d{3})+")
 _NUMBER = re.compile(r"[<>]?[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?|(?i:nan)")
 _UNIT_CELL = re.compile(r'|-+|=+|[(\[].*[)\]]|d|days?|s|mag|deg|[umn]?Jy|e-/s|"?[hd]:m:s"?')
 
@@ -37,19 +41,20 @@ class _Reading(NamedTuple):
 
 def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout:
     """``known`` holds the keys of the column names that mark a line as the header."""
-    body = [index for index, line in enumerate(lines) if _is_content(line)][:_SAMPLE_LINES]
+    content = (index for index, line in enumerate(lines) if _is_content(line))
+    body = list(islice(content, _SAMPLE_LINES))
     start = body[0] if body else len(lines)
     comments = [index for index in range(start) if lines[index].strip()][-_SAMPLE_LINES:]
     sample = "".join(lines[index] for index in body or comments)
-    readings = [
-        _read_with(delimiter, lines, body, comments, known)
-        for delimiter in _DELIMITERS
-        if delimiter in sample or delimiter == WHITE_SPACE
-    ]
+    readings = []
+    for delimiter in _DELIMITERS:
+        if delimiter in sample or delimiter == WHITE_SPACE:
+            readings.append(_read_with(delimiter, lines, body, comments, known))
+            if readings[-1].n_known_names >= _CONVINCING_NAMES and readings[-1].n_fitting_cells > 1:
+                break
     layout = max(readings).layout
     data = [lines[index] for index in body if index >= layout.n_lines_before]
-    rows = [split_line(line, layout.delimiter) for line in data]
-    return layout._replace(decimal_mark=_decimal_mark(rows, layout.delimiter))
+    return layout._replace(decimal_mark=_decimal_mark(data, layout.delimiter))
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -123,10 +128,12 @@ def _header_cells(line: str, delimiter: str) -> list[str]:
     return split_line(line, delimiter)
 
 
-def _decimal_mark(rows: list[list[str]], delimiter: str) -> str:
-    cells = [cell for row in rows for cell in row if _NUMBER.fullmatch(cell)]
-    either_way = re.compile(r"[<>]?[+-]?[1-9]\d{0,2}([.,]\d{3})+")
-    sure = [re.findall("[.,]", cell)[-1:] for cell in cells if not either_way.fullmatch(cell)]
+def _decimal_mark(lines: list[str], delimiter: str) -> str:
+    if not any(('"' if delimiter == "," else ",") in line for line in lines):
+        return "."
+    cells = [cell for line in lines for cell in split_line(line, delimiter)]
+    cells = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    sure = [_MARK.findall(cell)[-1:] for cell in cells if not _EITHER_WAY.fullmatch(cell)]
     n_commas, n_points = sure.count([","]), sure.count(["."])
     if n_commas or n_points:
         return "," if n_commas > n_points else "."

@@ -5,17 +5,17 @@ from typing import Any
 
 from lightsift.curves import Curves
 from lightsift.preprocess.clean import clean
-from lightsift.readers.discover import find_files
+from lightsift.readers.discover import absolute, find_files
 from lightsift.readers.members import merge_members
 from lightsift.readers.registry import read_file, read_source
 from lightsift.readers.settings import IngestSettings
 
 
 def load_curves(source: Any, settings: IngestSettings) -> Curves:
-    """Clean curves from a file, folder or glob, a DataFrame or a Table, or a list of any of those."""
+    """Clean curves from a file, folder, glob, DataFrame or Table, or from a list of those."""
     sources = source if isinstance(source, list | tuple) else [source]
     names = [item for item in sources if isinstance(item, str | Path)]
-    named = {Path(name).expanduser().absolute() for name in names}
+    named = {absolute(name) for name in names}
     batches = [
         raw for path in find_files(names) for raw in read_file(path, settings, path in named)
     ]

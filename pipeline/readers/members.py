@@ -60,7 +60,7 @@ def member_table(objects: pa.Table) -> pa.Table:
 
 
 def _inherited(names: pa.Array, ids: pa.Array, leader: Indices, previous: pa.Table) -> pa.Array:
-    """``names`` (one per id, read at the leaders), with earlier names put back where they can be."""
+    """``names`` (one per id, read at the leaders), with earlier names put back."""
     row = pc.index_in(ids, previous["member_id"].combine_chunks())
     members = np.flatnonzero(np.asarray(row.is_valid()))
     earlier = Coded.of(previous["object_id"].take(row.drop_null()))

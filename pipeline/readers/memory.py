@@ -12,7 +12,7 @@ from lightsift.errors import InputError
 from lightsift.readers.nested import leaf_names
 from lightsift.readers.source import BATCH_ROWS, Source
 
-_SYSTEM_OF_SCALE = {"utc": "MJD_UTC", "tai": "MJD_TAI", "tdb": "BMJD_TDB", "tcb": "BJD_TCB"}
+_SYSTEM_OF_SCALE = {"utc": "MJD_UTC", "tai": "MJD_TAI", "tdb": "BMJD_TDB", "tcb": "BMJD_TCB"}
 
 
 def open_object(table: Any) -> Source:
@@ -87,14 +87,18 @@ def _masked(column: Any) -> pa.Array:
 
 
 def _from_objects(values: np.ndarray, missing: Mask | None) -> pa.Array:
-    if len(values) and all(isinstance(cell, np.ndarray) for cell in values):
+    present = values if missing is None else values[~missing]
+    kinds = set(map(type, present))
+    if kinds <= {str}:
+        return pa.array(values, pa.string(), mask=missing)
+    if len(present) == len(values) and all(issubclass(kind, np.ndarray) for kind in kinds):
         cells = _masked(np.ma.concatenate(list(values)))
         return pa.LargeListArray.from_arrays(offsets_of([len(cell) for cell in values]), cells)
+    if kinds & {list, dict, np.ndarray}:
+        return pa.array(values, mask=missing, from_pandas=True)
     # Arrow would turn long integers among floats or text into floats, or refuse them.
-    if all(isinstance(cell, str | int | float | np.number | None) for cell in values):
-        text = [None if cell is None or cell != cell else str(cell) for cell in values]
-        return pa.array(text, pa.string(), mask=missing)
-    return pa.array(values, mask=missing, from_pandas=True)
+    text = [None if cell is None else str(cell) for cell in values]
+    return pa.array(text, pa.string(), mask=missing)
 
 
 def _open_pandas(frame: Any) -> Source:

@@ -20,6 +20,7 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", bare).lower()
 
 
+@lru_cache(maxsize=256)
 def keys(names: str) -> tuple[str, ...]:
     return tuple(key(name) for name in names.split())
 
@@ -45,7 +46,7 @@ DATED_TIMES = {
         ("bjd_tdb bmjd_tdb", "BJD_TDB", 0),
         ("btjd", "BJD_TDB", 2457000),
         ("bkjd", "BJD_TDB", 2454833),
-        ("bjd_tcb", "BJD_TCB", 0),
+        ("bjd_tcb bmjd_tcb", "BJD_TCB", 0),
         ("bjd bmjd bjd_utc", "BJD", 0),
         ("hjd hjd_utc hmjd mhjd", "HJD_UTC", 0),
         ("mjd_tai midpoint_mjd_tai", "MJD_TAI", 0),
@@ -59,8 +60,8 @@ DATED_TIMES = {
 USUAL = {
     "object_id": keys(
         "object_id dia_object_id oid source_id obj_id master_id snid star_id target_id lc_id "
-        "light_curve_id series_id trajectory_id traj_id ztf_id asas_sn_id kepid kic tic_id tic "
-        "epic object object_name star_name source_name target_name star name id source"
+        "gaia_id light_curve_id series_id trajectory_id traj_id ztf_id asas_sn_id kepid kic tic_id tic "
+        "epic object object_name star_name source_name target_name star name id source target"
     ),
     "time": (
         *DATED_TIMES,

@@ -32,6 +32,8 @@ def unnest(table: pa.Table, time_key: str) -> pa.Table:
     if time_key in columns and _is_written_list(columns[time_key]):
         columns = {name: _parsed_list(column) for name, column in columns.items()}
     parts = [pa.table(part) for part in _flat_parts(columns, time_key)]
+    if len(parts) == 1:
+        return parts[0]
     return pa.concat_tables(parts, promote_options="permissive").combine_chunks()
 
 
@@ -73,15 +75,17 @@ def _exploded(columns: _Columns, leader: str) -> _Columns:
     lengths = _lengths(columns[leader])
     n_rows = np.maximum(lengths, 1)
     parent = pa.array(np.repeat(np.arange(len(lengths)), n_rows))
-    is_filler = np.repeat(lengths == 0, n_rows)
-    cell = pa.array(offsets_of(~is_filler)[:-1], mask=is_filler) if is_filler.any() else None
     exploded = {}
     for name, column in columns.items():
         if not _is_list(column.type):
             exploded[name] = column.take(parent)
-        elif np.array_equal(_lengths(column), lengths):
-            exploded[name] = column.flatten() if cell is None else column.flatten().take(cell)
-        elif not column.type.value_type.num_fields and not pa.types.is_null(column.type.value_type):
+        elif np.all(((own := _lengths(column)) == lengths) | (own == 0)):
+            exploded[name] = column.flatten()
+            if not own.all():
+                is_absent = np.repeat(own == 0, n_rows)
+                cell = pa.array(offsets_of(~is_absent)[:-1], mask=is_absent)
+                exploded[name] = exploded[name].take(cell)
+        elif not column.type.value_type.num_fields:
             raise InputError(f"the lists in the columns {leader!r} and {name!r} differ in length")
     return exploded
 

@@ -67,8 +67,8 @@ def _names(records: list[Any]) -> list[str]:
     for record in records:
         for name, value in record.items():
             inner = value if isinstance(value, list) else [value]
-            if not (inner and isinstance(inner[0], dict)):
-                names[name] = None
+            if not _holds_records(value):
+                names |= {name: None} if inner else {}
             elif key(name) not in NOT_EPOCHS:
                 names |= dict.fromkeys(_names(inner))
     return list(names)

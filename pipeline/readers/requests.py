@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import JD_OF_MJD_ZERO, UNKNOWN_TIME, Floats
+from lightsift.curves import JD_OF_MJD_ZERO, JULIAN_DATES, UNKNOWN_TIME, Floats
 from lightsift.errors import InputError
 from lightsift.preprocess.barycentre import BARYCENTRIC, CORRECTABLE, to_barycentre
 from lightsift.readers.containers import opened
@@ -17,7 +17,7 @@ from lightsift.readers.nested import unnest
 from lightsift.readers.settings import IngestSettings
 from lightsift.readers.source import Source
 from lightsift.readers.tables import HEADER_KEYS
-from lightsift.readers.times import JULIAN_DATES, read_dates, read_times
+from lightsift.readers.times import read_dates, read_times
 from lightsift.readers.words import is_among, one_chunk
 
 _SCHEMA = pa.schema(

@@ -14,6 +14,11 @@ from lightsift.readers.settings import ColumnSettings
 from lightsift.readers.source import NotATable, Source
 
 _PARTITION_KEYS = (*USUAL["object_id"], *USUAL["band"])
+_ANY_ID = re.compile(r"(?i:[_ ](id|name))$|[a-z](Id|ID|Name)$")
+_EPOCH_ID = re.compile(
+    "obs|exp|im|frame|ccd|chip|det|field|visit|cam|tel|inst|site|prog|cand|alert|file|night|run"
+    "|row|ref|comp|check|chart|meas|epoch|quad|filt|band|survey|transit|solution|user|group"
+)
 _SUMMARY_TIMES = ("epoch", "date")  # catalogs of objects have these too
 
 
@@ -32,8 +37,10 @@ def find_columns(source: Source, form: Format, chosen: ColumnSettings, is_genera
     for kind in ("mag", "flux"):
         if (value := found[kind]) and f"{kind}_err" not in choices:
             found[f"{kind}_err"] = _error_of(value, found[f"{kind}_err"], free, is_general)
-    if is_general and found["mag"] and found["flux"] == "y":
+    if found["flux"] == "y" and "flux" not in choices and (found["mag"] or "x" in present):
         found["flux"] = found["flux_err"] = None  # a place on the detector
+    if chosen.object_id == "" and is_general:
+        found["object_id"] = None
     columns = Columns(**{role: name or "" for role, name in found.items()})
 
     if is_general and _is_another_table(columns, present):
@@ -50,7 +57,19 @@ def find_columns(source: Source, form: Format, chosen: ColumnSettings, is_genera
             "has no column of magnitudes or fluxes; set `ingest.columns.mag` or "
             f"`ingest.columns.flux`: {_listing(source)}"
         )
+    if is_general and not columns.object_id and chosen.object_id is None:
+        _refuse_strange_ids(source, columns)
     return columns
+
+
+def _refuse_strange_ids(source: Source, columns: Columns) -> None:
+    """Better than to pour many objects into one curve."""
+    for column_key, name in source.keys.items():
+        if _ANY_ID.search(name) and not _EPOCH_ID.search(column_key) and column_key not in columns:
+            raise InputError(
+                f"column {name!r} may name the objects: set `ingest.columns.object_id` to it, "
+                "or to '' if the file holds one object"
+            )
 
 
 def _error_of(

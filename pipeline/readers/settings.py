@@ -1,11 +1,12 @@
 """How files are read and labels are joined."""
 
 import codecs
+import re
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 TimeSystem = Literal["MJD_UTC", "MJD_TAI", "HJD_UTC", "BJD_TDB", "BJD_TCB", "BJD", "unknown"]
 _MJD_ZERO = datetime(1858, 11, 17, tzinfo=UTC)
@@ -16,6 +17,15 @@ def _known_encoding(name: str) -> str:
         return codecs.lookup(name).name
     except LookupError as error:
         raise ValueError(str(error)) from None
+
+
+def _moment(value: object) -> object:
+    """Tell a number, a day and a moment apart by their spelling."""
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[-+]?[\d.]+", value):
+        return float(value)
+    return (date if len(value) <= len("2024-01-31") else datetime).fromisoformat(value)
 
 
 class TextSettings(BaseModel, frozen=True, extra="forbid"):
@@ -33,7 +43,7 @@ class TextSettings(BaseModel, frozen=True, extra="forbid"):
 class ColumnSettings(BaseModel, frozen=True, extra="forbid"):
     """The `ingest.columns` section: the names of columns that are not recognised by themselves."""
 
-    object_id: str | None = Field(None, description="Names the object; else the file's name does.")
+    object_id: str | None = Field(None, description="Names the object; '' for the file's name.")
     time: str | None = Field(None, description="Times, as numbers or dates.")
     band: str | None = Field(None, description="The filter.")
     mag: str | None = Field(None, description="Magnitudes.")
@@ -68,7 +78,7 @@ class IngestSettings(TextSettings, frozen=True, extra="forbid"):
     )
     date_order: Literal["auto", "dmy", "mdy"] = Field("auto", description="Of dates like 1/2/2024.")
     barycentric: bool = Field(True, description="Convert to BJD (TDB) where the position is known.")
-    as_of: float | datetime | date | None = Field(
+    as_of: Annotated[float | datetime | date | None, BeforeValidator(_moment)] = Field(
         None, description="Ignore epochs after this MJD, moment (UTC) or day."
     )
 

@@ -11,7 +11,7 @@ from lightsift.readers.photometry import MAG_PER_LOG_FLUX, Photometry, real_magn
 from lightsift.readers.source import Source
 from lightsift.readers.surveys import GAIA
 
-_LEAST_MEDIAN_SIGMAS = 1
+_LEAST_MEDIAN_SIGMAS = 10
 
 
 def _is_from(telescope: str, source: Source) -> bool:
@@ -31,7 +31,8 @@ def _normalised(frame: Frame) -> Photometry:
     if not is_good.any():
         return light._replace(unit="relative")
     median = np.median(light.value[is_good])
-    if median <= _LEAST_MEDIAN_SIGMAS * np.median(np.nan_to_num(light.error[is_good])):
+    median_error = np.median(np.nan_to_num(light.error[is_good])) / np.sqrt(is_good.sum())
+    if median <= _LEAST_MEDIAN_SIGMAS * median_error:
         return light._replace(flags="not_normalised")
     return Photometry(light.value / median, light.error / median, "relative")
 
@@ -55,7 +56,7 @@ KEPLER = Format(
     position=_target_position,
 )
 
-# QLP has no PDCSAP_FLUX. Its detrended fluxes have lost slow variability, so only their errors serve.
+# QLP has no PDCSAP_FLUX. Its detrended fluxes lack slow variability, so only their errors serve.
 TESS = replace(
     KEPLER,
     matches=lambda source: _is_from("TESS", source),

@@ -15,8 +15,11 @@ from lightsift.readers.settings import TextSettings
 from lightsift.readers.source import Source
 from lightsift.readers.words import one_chunk
 
-_LOWER_CASE = ("label", "band", "time", "period", "verdict")
-HEADER_KEYS = {*LABELS, *PLAIN_ERRORS, *_LOWER_CASE}.union(*USUAL.values())
+_OUR_NAMES = {
+    key(name): name
+    for name in ["object_id", "ra", "dec", "label", "band", "time", "period", "verdict"]
+}
+HEADER_KEYS = {*LABELS, *PLAIN_ERRORS, *_OUR_NAMES}.union(*USUAL.values())
 
 
 def read_any_table(
@@ -32,7 +35,7 @@ def read_any_table(
         columns = {}
         for name, cells in _columns(table).items():
             try:
-                columns[key(name) if key(name) in _LOWER_CASE else name] = _typed(
+                columns[_OUR_NAMES.get(key(name), name)] = _typed(
                     cells, key(name), table, text_keys
                 )
             except InputError as error:
@@ -50,7 +53,7 @@ def _columns(source: Source) -> dict[str, pa.Array]:
         return {name: pa.array([], pa.string()) for name in source.names if name}
     table = pa.concat_tables(parts, promote_options="permissive")
     if source.decimal is not None:
-        cells = pc.binary_join_element_wise(*table.columns, "")
+        cells = pc.binary_join_element_wise(*table.columns, "", null_handling="replace")
         table = table.filter(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))
     names = [name for name in table.column_names if name]
     if twins := [name for name in names if names.count(name) > 1]:

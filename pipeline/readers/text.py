@@ -20,6 +20,7 @@ _HEAD_CHARACTERS = 1 << 20
 _HEAD_LINES = 2000
 _BLOCK_CHARACTERS = 1 << 24
 _COMMENT = re.compile(r"^[ \t]*#(?!N/A|\d+[,;\t]).*\n?", re.MULTILINE)
+_TOTAL = re.compile(r'"?(grand total|totals?|sum|average)\b"?:?[,;\t]', re.IGNORECASE)
 _ECSV_UNIT = re.compile(r"name: '?([^,'\n]+)'?(?:,|\n#) +unit: '?([^,'\n}]+)")
 
 
@@ -37,6 +38,8 @@ def open_text(path: Path, settings: TextSettings, known: Collection[str]) -> Sou
     if len(lines) > _HEAD_LINES or len(head) == _HEAD_CHARACTERS:
         lines.pop()
     layout = find_layout(lines, known)
+    if not layout.names:
+        raise InputError("has no rows, or a first row of over a million characters")
     comments = "\n".join(lines[: layout.n_lines_before])
     is_declared = settings.decimal != "auto"
     return Source(
@@ -80,9 +83,12 @@ def _rest_of_quotation(file: io.TextIOWrapper) -> str:
 
 
 def _tidied(block: str, layout: Layout) -> str:
-    """Without comments and repeats of the header, and with single spaces as white space."""
+    """Without comments, repeats of the header or a row of totals and with single spaces."""
     if layout.header_line:
         block = block.replace(f"\n{layout.header_line}\n", "\n")
+    last_line = block.rfind("\n", 0, len(block.rstrip("\n\t ,;"))) + 1
+    if (total := _TOTAL.match(block, last_line)) and block.count(total[0]) == 1:
+        block = block[:last_line]
     if "#" in block:
         block = _COMMENT.sub("", block)
     if layout.delimiter == WHITE_SPACE:
@@ -110,6 +116,8 @@ def _parse(block: str, layout: Layout, wanted: list[int]) -> list[pa.ChunkedArra
                 arrow_csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=True),
                 arrow_csv.ConvertOptions(
                     check_utf8=False,
+                    null_values=[""],
+                    strings_can_be_null=True,
                     column_types=dict.fromkeys(numbered, pa.string()),
                     include_columns=[numbered[index] for index in wanted],
                 ),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import JD_OF_MJD_ZERO, UNKNOWN_TIME, Floats
+from lightsift.curves import JD_OF_MJD_ZERO, JULIAN_DATES, MODIFIED_DATES, UNKNOWN_TIME, Floats
 from lightsift.errors import InputError
 from lightsift.readers.cells import is_text, plain
 from lightsift.readers.dates import mjd_of_dates, mjd_of_timestamps
@@ -17,8 +17,6 @@ from lightsift.readers.names import DATED_TIMES, first_of, key, reduction_in
 
 log = logging.getLogger(__name__)
 
-JULIAN_DATES = (2_300_000, 2_500_000)  # the years 1585 to 2132
-MODIFIED_DATES = (15_000, 100_000)  # 1900 to 2132
 _PER_DAY = {"h": 24, "min": 1440, "s": 86400, "ms": 86_400_000}
 _UNIT_SPELLINGS = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
 _DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?:\d\d|.*\b[A-Za-z]{3}.*\d)"
@@ -35,17 +33,13 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
     system, offset, is_modified = _declared(frame, form)
     unit = _UNIT_SPELLINGS.get(unit.lower().removesuffix("s"), unit)
     time = frame.numbers(name) / _PER_DAY.get(settings.time_unit or unit, 1)
-    if (time > JULIAN_DATES[0]).any() and offset > JULIAN_DATES[0]:
-        offset = 0  # some OGLE files have the whole Julian date
-    time += offset
-    if system == UNKNOWN_TIME:
+    typical = _typical(time)
+    # Some OGLE files have the whole Julian date.
+    if offset and min(offset, typical) < JULIAN_DATES[0]:
+        time, typical = time + offset, typical + offset
+    if system == UNKNOWN_TIME or not np.isfinite(time).any():
         return time, system
 
-    sample = time[np.isfinite(time) & (time > 0)]
-    sample = sample[:: len(sample) // _SAMPLE + 1]
-    if not len(sample):
-        return time, UNKNOWN_TIME if np.isfinite(time).any() else system
-    typical = np.sort(sample)[len(sample) // 2]
     for (low, high), zero in ((JULIAN_DATES, JD_OF_MJD_ZERO), (MODIFIED_DATES, 0)):
         if low < typical < high and (zero or is_modified):
             return np.where((time > low) & (time < high), time - zero, np.nan), system
@@ -53,6 +47,13 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
         with frame.blame(name):
             raise InputError(f"{typical:g} is neither a JD nor an MJD: set `ingest.time_offset`")
     return time, UNKNOWN_TIME
+
+
+def _typical(time: Floats) -> float:
+    """About the median of the times that cannot be placeholders."""
+    sample = time[time > 0]
+    sample = np.sort(sample[:: len(sample) // _SAMPLE + 1])
+    return sample[len(sample) // 2] if len(sample) else 0
 
 
 def are_coarse(frame: Frame, time: Floats) -> bool:
@@ -81,7 +82,7 @@ def _declared(frame: Frame, form: Format) -> tuple[str, float, bool]:
     system, offset = DATED_TIMES.get(spelling, (UNKNOWN_TIME, 0.0))
     offset = reduction_in(f"{source.keys.get(name, '')} {unit}") or offset
     # An astropy Time arrives as an MJD, whatever the header of the file that it came from says.
-    is_modified = "mjd" in spelling or spelling in ("mhjd", "modifiedjuliandate") or "_" in unit
+    is_modified = "mjd" in spelling + key(unit) or spelling in ("mhjd", "modifiedjuliandate")
     if name == "time" and "BJDREFI" in header and not is_modified:
         system = "BJD_TDB" if header.get("TIMESYS", "TDB") == "TDB" else "BJD"
         offset = float(header["BJDREFI"]) + float(header.get("BJDREFF") or 0)
@@ -105,13 +106,12 @@ def _dates(frame: Frame) -> Floats | None:
     column = frame.cells(frame.columns.time)
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return mjd_of_timestamps(column)
-    sample = plain(column[:: len(column) // _SAMPLE + 1])
-    if not is_text(sample):
+    column = plain(column)
+    if not is_text(column):
         return None
-    filled = [cell for cell in sample.drop_null().to_pylist()[:20] if cell.strip()]
+    filled = [cell for cell in column.drop_null()[:20].to_pylist() if cell.strip()]
     if 2 * sum(bool(re.match(_DATE, cell)) for cell in filled) <= len(filled):
         return None
-    column = plain(column)
     if re.match(r"\s*\d\d?:\d\d", filled[0]):
         if not (
             day := first_of(("date", "utdate", "obsdate", "dateobs"), frame.table.schema.names)

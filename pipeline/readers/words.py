@@ -1,6 +1,7 @@
 """Text columns as integer codes, and the ";"-joined lists in a batch's object table."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Coded(NamedTuple):
 
     @classmethod
     def constant(cls, name: str, n_rows: int) -> "Coded":
-        return cls(np.broadcast_to(np.int64(0), n_rows), pa.array([name]))
+        return cls(np.zeros(n_rows, np.int64), _text_array(name))
 
     @classmethod
     def spread(cls, text: "Coded | str", n_rows: int) -> "Coded":
@@ -46,11 +47,13 @@ class Coded(NamedTuple):
         return is_among(self.names, *names)[self.codes]
 
     def at(self, rows: Indices) -> pa.Array:
+        if len(self.names) == len(rows) == 1:
+            return self.names
         return self.names.take(self.codes[rows])
 
 
 def is_among(text: Column, *names: str) -> Mask:
-    return np.asarray(pc.is_in(text, pa.array(names, pa.string())))
+    return np.asarray(pc.is_in(text, _text_array(*names)))
 
 
 def mentions(text: Column, word: str) -> Mask:
@@ -99,4 +102,11 @@ def split_members(objects: pa.Table) -> tuple[pa.Array, Indices]:
 
 
 def one_chunk(column: Column) -> pa.Array:
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+@lru_cache(maxsize=256)
+def _text_array(*names: str) -> pa.Array:
+    return pa.array(names, pa.string())

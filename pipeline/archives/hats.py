@@ -15,7 +15,7 @@ from lightsift.archives.bucket import RemoteFile, Stored, key_url, list_keys
 from lightsift.archives.client import Client
 from lightsift.archives.errors import PassingError, ServiceError
 from lightsift.archives.plan import Cone, File, Job, Wanted
-from lightsift.archives.replies import check_csv
+from lightsift.archives.replies import check_csv, gist
 from lightsift.archives.transport import Request
 from lightsift.catalogs.sky import nearest
 from lightsift.curves import Indices, Mask
@@ -109,8 +109,12 @@ def _cut_out(client: Client, part: Stored, cones: list[Cone]) -> Path:
         try:
             with RemoteFile(client, settings.hats_url, part) as remote:
                 _copy_rows(remote, path, cones, settings.min_epochs)
-        except (pa.ArrowException, KeyError) as error:
-            raise ServiceError(f"{part.key} is not a ZTF partition: {error}") from None
+        except (pa.ArrowException, KeyError, OSError) as error:
+            # Arrow reports damaged Parquet as an OSError that has no number.
+            if isinstance(error, ServiceError) or getattr(error, "errno", None):
+                raise
+            cause = gist(str(error).encode())
+            raise ServiceError(f"{part.key} is not a ZTF partition: {cause}") from None
 
     key = {"url": url, "cones": cones, "min_epochs": settings.min_epochs}
     return client.cached(key, lambda entry: copy(entry.draft), version=part.etag)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from lightsift.archives.settings import FetchSettings
 from lightsift.errors import InputError
@@ -75,16 +74,12 @@ def _read_targets(path: Path) -> tuple[list[str], list[tuple[float, float]]]:
     from lightsift.readers.tables import read_any_table
 
     table = read_any_table(path)
-    table = table.rename_columns([name.strip().lower() for name in table.column_names])
     # Beside positions, ids are likely the user's own, and could pass for another star's.
     if {"ra", "dec"} <= set(table.column_names):
-        try:
-            ra, dec = (table[name].cast(pa.float64()).to_numpy() for name in ("ra", "dec"))
-        except pa.ArrowException:
-            raise InputError(f"{path}: ra and dec must be numbers, in degrees") from None
+        ra, dec = table["ra"].to_numpy(), table["dec"].to_numpy()
         if len(bad := np.flatnonzero(~((ra >= 0) & (ra <= 360) & (np.abs(dec) <= 90)))):
             raise InputError(f"{path}: target {bad[0] + 1} has no valid ra and dec in degrees")
         return [], list(zip(ra.tolist(), dec.tolist(), strict=True))
     if "object_id" not in table.column_names:
         raise InputError(f"{path}: needs the columns ra and dec, or object_id")
-    return [name for name in table["object_id"].cast(pa.string()).to_pylist() if name], []
+    return [name for name in table["object_id"].to_pylist() if name], []

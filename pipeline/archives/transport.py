@@ -119,7 +119,7 @@ class Transport:
             with self._send(request, headers | {"Accept-Encoding": "identity"}) as response:
                 self._check_status(request.host, response)
                 if response.status_code != HTTPStatus.PARTIAL_CONTENT:
-                    raise ServiceError(f"{request.host}: does not serve parts of files")
+                    raise PassingError("the reply is not the part of the file asked for")
                 if len(response.content) != size:
                     raise PassingError("the reply was cut off")
                 return response.content

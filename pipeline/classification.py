@@ -15,7 +15,14 @@ from lightsift.model import Model
 from lightsift.models.errors import ModelError
 from lightsift.periods.classes import publish_periods
 from lightsift.readers.bands import match_bands, unknown_bands
-from lightsift.readers.words import add_flag, is_among, join_words, mentions, split_words
+from lightsift.readers.words import (
+    add_flag,
+    is_among,
+    join_words,
+    mentions,
+    merge_lists,
+    split_words,
+)
 from lightsift.screening.scoring import score_outliers
 
 UNKNOWN_BAND = "unknown_band"
@@ -55,9 +62,11 @@ def classify_batch(
         prediction.probabilities,
     )
     probabilities = decision.probabilities
+    flags = pc.binary_join_element_wise(curves.objects["flags"], periods["period_flags"], ";")
     return pa.table(
         {
-            **_columns(curves.objects.select(["status", "flags"])),
+            "status": curves.objects["status"],
+            "flags": merge_lists(flags, np.arange(len(curves)), len(curves)),
             **_columns(published),
             "predicted_class": predicted,
             "probability": where_usable(probabilities[np.arange(len(curves)), decision.predicted]),

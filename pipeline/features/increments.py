@@ -5,14 +5,12 @@ Both describe an object's best-sampled band, and neither depends on its level or
 
 import numpy as np
 
-from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
+from lightsift.curves import Curves, Floats, Indices, Mask
 from lightsift.kernels import kernel
 from lightsift.preprocess.series import MAD_TO_SIGMA, Series, median_in_place
-from lightsift.processes.autoregression import follows_evenly
 
 INCREMENT_CHANNELS = 4
 
-_EVEN_SHARE = 0.9
 _FEWEST_STEPS = 4
 _SPANS = (1, 2, 4, 8, 16, 32, 64)
 _SHAPES = ("power", "mean_size", "median_size", "kurtosis", "skew", "largest", "ageing")
@@ -35,9 +33,8 @@ INCREMENT_NAMES = (
 def is_evenly_sampled(curves: Curves) -> Mask:
     """Whether nine in ten of an object's steps are of one length."""
     series = Series.of(curves).best_sampled()
-    n_even = np.diff(offsets_of(follows_evenly(series, series.typical_span_days()))[series.offsets])
     is_even = np.zeros(len(curves), bool)
-    is_even[series.owner] = n_even >= np.maximum(_EVEN_SHARE * (series.lengths - 1), _FEWEST_STEPS)
+    is_even[series.owner] = series.is_even()
     return is_even
 
 
@@ -68,7 +65,7 @@ def _increments(curves: Curves) -> tuple[Indices, Indices, Floats]:
     series = series.select(curves.is_ok[series.owner])
     brightening = np.diff(series.value, prepend=0.0)
     brightening *= series.per_point(np.where(series.is_magnitude, -1.0, 1.0))
-    follows = follows_evenly(series, series.typical_span_days())
+    follows = series.follows_evenly()
     series, brightening = series.keep(follows), brightening[follows]
     size = np.sqrt(series.mean(brightening**2))
     return series.owner, series.offsets, brightening / series.per_point(np.where(size > 0, size, 1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lightsift.curves import Floats, Indices, Mask
+from lightsift.periods.runs import Runs
 from lightsift.preprocess import stationarity
 from lightsift.preprocess.regression import robust_polynomial, robust_spline
 from lightsift.preprocess.running import running_location
@@ -13,6 +14,7 @@ from lightsift.preprocess.settings import DetrendSettings
 
 _WINDOW_DAYS = 1.0
 _WINDOW_STEPS = 24
+_FILLED_SHARE = 0.98
 _WIDER_WINDOWS = (9, 3, 1)
 _FEWEST_WALK_POINTS = 50
 _WILD_STEP_SIGMAS = 5.0
@@ -51,7 +53,23 @@ def _window_days(series: Series, settings: DetrendSettings) -> Floats:
         return np.full(len(series), settings.window_days)
     # The baseline has a say so that one night, or time in another unit, still gets a trend.
     shortest = np.minimum(_WINDOW_DAYS, series.baseline_days / 3)
-    return np.maximum(shortest, series.typical_span_days(_WINDOW_STEPS))
+    is_long = series.lengths > 2 * _WINDOW_STEPS
+    filled_days = series.typical_span_days(_WINDOW_STEPS)
+    filled_days[is_long] = _filled_window_days(series.select(is_long))
+    return np.maximum(shortest, filled_days)
+
+
+def _filled_window_days(series: Series) -> Floats:
+    """The time within which nearly every epoch has enough others on one side.
+
+    The typical time would not do: one night of 500 exposures would set the window for years of
+    single ones, each of which would then be its own trend.
+    """
+    ahead = np.roll(series.time, -_WINDOW_STEPS) - series.time
+    left = series.per_point(series.offsets[1:]) - np.arange(len(ahead))
+    ahead[left <= _WINDOW_STEPS] = np.inf
+    either = np.minimum(ahead, np.roll(ahead, _WINDOW_STEPS))
+    return Runs(series.offsets).quantiles(either, _FILLED_SHARE)[0]
 
 
 def _apply(
@@ -145,8 +163,8 @@ def _mildest(series: Series, window_days: Floats, settings: DetrendSettings) -> 
 
 
 def _is_random_walk(series: Series) -> Mask:
-    """A unit root with white steps, none of them wild: differences would hide an eclipse."""
-    is_walk = series.lengths >= _FEWEST_WALK_POINTS
+    """A unit root with even, white steps, none of them wild: differences would hide an eclipse."""
+    is_walk = (series.lengths >= _FEWEST_WALK_POINTS) & series.is_even()
     series = series.select(is_walk)
     steps = replace(series, value=series.value - _previous(series.value, series.offsets)).measured()
     size = np.abs(steps.value - steps.per_point(steps.mean(steps.value)))

@@ -116,9 +116,11 @@ def _draw_lags(correlation: Axes, structure: Axes, steps: Steps) -> None:
     stages = (("before", steps.original, ":"), ("after", steps.detrended.series.measured(), "-"))
     for stage, series, style in stages:
         lags = lag_curves(series)
+        variance = np.repeat(series.variance(series.value), np.diff(lags.offsets))
+        relative = lags.structure / np.where(variance > 0, variance, 1)
         for number, part in enumerate(_parts(lags.offsets)):
             shown = (lags.lag_days[part] > 0) & (lags.structure[part] > 0)
-            for axes, values in ((correlation, lags.autocorrelation), (structure, lags.structure)):
+            for axes, values in ((correlation, lags.autocorrelation), (structure, relative)):
                 axes.plot(
                     lags.lag_days[part][shown],
                     values[part][shown],
@@ -127,7 +129,7 @@ def _draw_lags(correlation: Axes, structure: Axes, steps: Steps) -> None:
                     label=None if number else stage,
                 )
     correlation.set(title="Autocorrelation", xlabel="lag", ylim=(-1.05, 1.05))
-    structure.set(title="Structure function", xlabel="lag")
+    structure.set(title="Structure function / variance", xlabel="lag")
     correlation.legend()
     if any(len(line.get_xydata()) for line in structure.lines):
         correlation.set(xscale="log")

@@ -13,6 +13,10 @@ from lightsift.readers.words import is_among
 
 MAD_TO_SIGMA = 1.482602218505602
 
+_STEP_TOLERANCE = 0.05
+_EVEN_SHARE = 0.9
+_FEWEST_EVEN_STEPS = 4
+
 
 @dataclass(frozen=True)
 class Series:
@@ -115,6 +119,18 @@ class Series:
     def typical_span_days(self, steps: int = 1) -> Floats:
         """The median time that this many steps take; the baseline where there are fewer."""
         return _typical_spans(self.offsets, self.time, steps)
+
+    def follows_evenly(self) -> Mask:
+        """Which points come one typical step after the point before."""
+        step = self.per_point(self.typical_span_days())
+        follows = np.abs(np.diff(self.time, prepend=np.nan) - step) < _STEP_TOLERANCE * step
+        follows[self.offsets[:-1][self.lengths > 0]] = False
+        return follows
+
+    def is_even(self) -> Mask:
+        """Which series have nine in ten of their steps of one length."""
+        n_even = np.diff(offsets_of(self.follows_evenly())[self.offsets])
+        return n_even >= np.maximum(_EVEN_SHARE * (self.lengths - 1), _FEWEST_EVEN_STEPS)
 
     def _reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         result = np.full(len(self), np.nan)

@@ -8,8 +8,8 @@ from lightsift.curves import Floats, Indices, Mask
 from lightsift.kernels import kernel, vector_kernel
 from lightsift.preprocess.series import Series
 
-_STEP_TOLERANCE = 0.05
 _ROWS_PER_COEFFICIENT = 5
+_MOST_STEPS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,55 @@ class Autoregression:
     is_fitted: Mask
 
 
-def follows_evenly(series: Series, step_days: Floats) -> Mask:
-    """Which points come one step after the point before."""
-    step = series.per_point(step_days)
-    follows = np.abs(np.diff(series.time, prepend=np.nan) - step) < _STEP_TOLERANCE * step
-    follows[series.offsets[:-1][series.lengths > 0]] = False
-    return follows
-
-
 def fit_autoregression(series: Series, max_order: int, criterion: str = "bic") -> Autoregression:
     """Fit every order on the same points, and keep the one that the criterion prefers."""
     step_days, mean = series.typical_span_days(), series.mean(series.value)
     order, coefficients, sigma, is_fitted = _fit(
         series.offsets,
         series.value - series.per_point(mean),
-        follows_evenly(series, step_days),
+        series.follows_evenly(),
         max_order,
         criterion == "bic",
     )
     mean, step_days = (np.where(order < 0, np.nan, values) for values in (mean, step_days))
     return Autoregression(order, coefficients, mean, sigma, step_days, is_fitted)
+
+
+def roll_out(series: Series, fit: Autoregression, which: Indices, steps: Floats) -> np.ndarray:
+    """The mean and deviation, as two rows, this many steps after the end of series ``which``."""
+    result = np.full((2, len(steps)), np.nan)
+    is_ahead = (steps > 0) & (steps < _MOST_STEPS)
+    reach = np.zeros(len(series), np.int64)
+    np.maximum.at(reach, which[is_ahead], np.ceil(steps[is_ahead]).astype(np.int64))
+    for s in np.flatnonzero(reach):
+        first, stop = np.searchsorted(which, [s, s + 1])
+        rows = first + np.flatnonzero(is_ahead[first:stop])
+        # Across a gap near the end, the missing lags are interpolated.
+        part = slice(series.offsets[s], series.offsets[s + 1])
+        lag_times = series.time[part][-1] - fit.step_days[s] * np.arange(max(fit.order[s], 1))
+        recent = np.interp(lag_times, series.time[part], series.value[part]) - fit.mean[s]
+        path, variance = _continue(fit.coefficients[s, : len(recent)].copy(), recent, reach[s])
+        ahead = np.arange(reach[s] + 1)
+        result[0, rows] = fit.mean[s] + np.interp(steps[rows], ahead, path)
+        result[1, rows] = fit.sigma[s] * np.sqrt(np.interp(steps[rows], ahead[1:], variance[1:]))
+    return result
+
+
+@kernel
+def _continue(coefficients: Floats, recent: Floats, n_steps: int) -> tuple[Floats, Floats]:
+    """From the last point on: the expected path, and its variance for shocks of unit size."""
+    order = len(coefficients)
+    path, response = np.zeros(order + n_steps), np.zeros(order + n_steps)
+    variance = np.zeros(n_steps + 1)
+    for lag in range(order):
+        path[order - 1 - lag] = recent[lag]
+    response[order] = 1.0
+    for now in range(order, order + n_steps):
+        for lag in range(order):
+            path[now] += coefficients[lag] * path[now - 1 - lag]
+            response[now] += coefficients[lag] * response[now - 1 - lag]
+        variance[now - order + 1] = variance[now - order] + response[now] ** 2
+    return path[order - 1 :], variance
 
 
 @vector_kernel

@@ -1,0 +1,170 @@
+"""Predict measurements at requested times, with intervals."""
+
+from __future__ import annotations
+
+from functools import partial
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lightsift.curves import OK, Curves, Floats, Mask
+from lightsift.preprocess.diagnose import numbers
+from lightsift.preprocess.series import Series
+from lightsift.processes.backtest import Backtest, run_backtest
+from lightsift.processes.fit import KINDS, process_series
+from lightsift.processes.history import (
+    History,
+    Predictor,
+    Targets,
+    predict_autoregression,
+    predict_process,
+    predict_some,
+)
+from lightsift.processes.locating import locate_requests
+from lightsift.processes.outburst import is_outburst, predict_outburst
+from lightsift.processes.periodic import predict_periodic
+from lightsift.processes.recurrent import predict_recurrent, train_forecaster
+from lightsift.readers.words import mentions
+
+if TYPE_CHECKING:
+    from lightsift.config import Config
+    from lightsift.models.forecaster import Forecaster
+
+# The damped random walk has white noise and the random walk as its limits, and always applies.
+_FALLBACK = "drw"
+# Back-test errors are multiplied by these. A test is a few noisy points, so a model that the
+# curve's own shape speaks for needs less to win, and a special case of the fallback needs more.
+_HANDICAPS = {
+    _FALLBACK: 1.0,
+    "white_noise": 1.25,
+    "random_walk": 1.25,
+    "ar": 1.05,
+    "periodic": 0.95,
+    "transient": 0.6,
+}
+_SECOND_SIGNIFICANCE = 1.7
+
+
+def forecast_curves(
+    curves: Curves,
+    periods: pa.Table | None,
+    requests: pa.Table,
+    config: Config,
+    forecaster: Forecaster | None = None,
+) -> pa.Table:
+    """One row per request, in order: its ``object_id``, ``band`` and ``time``, then ``value``,
+    ``lower``, ``upper``, ``method`` and ``status``.
+
+    ``periods`` is aligned with ``curves``. The recurrent method trains on ``curves`` unless it is
+    given a ``forecaster``.
+    """
+    if config.forecast.method == "recurrent" and forecaster is None:
+        forecaster = train_forecaster(curves, config)
+    series = process_series(curves)
+    which, time, status = locate_requests(curves, series, requests, config.ingest)
+    rows = np.flatnonzero(status == OK)
+    rows = rows[np.argsort(which[rows], kind="stable")]
+
+    is_wanted = np.isin(series.owner, series.owner[which[rows]])
+    history = History(series, *_periods_of(series, periods)).select(is_wanted)
+    targets = Targets((np.cumsum(is_wanted) - 1)[which[rows]], time[rows])
+    value, half_width = np.full((2, len(requests)), np.nan)
+    method = np.full(len(requests), "", object)
+    value[rows], half_width[rows], method[rows] = _forecast(
+        curves, history, targets, config, _predictors(config, forecaster)
+    )
+    return pa.table(
+        {
+            **{name: requests[name] for name in ("object_id", "band", "time")},
+            "value": numbers(value),
+            "lower": numbers(value - half_width),
+            "upper": numbers(value + half_width),
+            "method": pa.array(method, pa.string()),
+            "status": pa.array(status, pa.string()),
+        }
+    )
+
+
+def _periods_of(series: Series, periods: pa.Table | None) -> list[Floats]:
+    """The period, its error and the second period. The back-test vets a tentative one."""
+    if periods is None:
+        return [np.full(len(series), np.nan)] * 3
+
+    def column(*names: str) -> Floats:
+        return pc.coalesce(*periods.select(names).columns).to_numpy()[series.owner]
+
+    is_second = column("second_significance") > _SECOND_SIGNIFICANCE
+    return [
+        column("period", "tentative_period"),
+        column("period_err", "dominant_period_err"),
+        np.where(is_second, column("second_period"), np.nan),
+    ]
+
+
+def _predictors(config: Config, forecaster: Forecaster | None) -> dict[str, Predictor]:
+    """The fallback, and then whichever others the settings allow."""
+    known: dict[str, Predictor] = {
+        **{name: partial(predict_process, kind=kind) for name, kind in KINDS.items()},
+        "ar": partial(predict_autoregression, settings=config.process),
+        "periodic": predict_periodic,
+        "transient": predict_outburst,
+    }
+    if forecaster is not None:
+        known["recurrent"] = partial(predict_recurrent, forecaster=forecaster)
+    method = config.forecast.method
+    return {name: known[name] for name in (_HANDICAPS if method == "auto" else (_FALLBACK, method))}
+
+
+def _forecast(
+    curves: Curves,
+    history: History,
+    targets: Targets,
+    config: Config,
+    predictors: dict[str, Predictor],
+) -> tuple[Floats, Floats, np.ndarray]:
+    """For each target: the value, half the interval's width, and the method that gave them."""
+    owner, settings = history.series.owner, config.forecast
+    suits = {name: np.ones(len(curves), bool) for name in predictors}
+    if settings.method == "auto":
+        suits |= _suitable(curves, history)
+    applies = {name: objects[owner] for name, objects in suits.items()}
+    backtest = run_backtest(history, predictors, applies, len(curves))
+    chosen = np.full(len(curves), settings.method, object)
+    if settings.method == "auto":
+        chosen = _choose(backtest, suits)
+
+    result, method = np.full((2, len(targets.time)), np.nan), chosen[owner][targets.which]
+    for name in reversed(predictors):
+        if name == _FALLBACK:
+            method[~np.isfinite(result).all(axis=0)] = _FALLBACK
+        rows = method == name
+        is_asked = np.bincount(targets.which[rows], minlength=len(owner)) > 0
+        result[:, rows] = predict_some(predictors[name], history, targets, is_asked)[:, rows]
+
+    normal_width = NormalDist().inv_cdf((1 + settings.coverage) / 2)
+    stretch = backtest.stretch(chosen, settings.coverage, normal_width)[owner][targets.which]
+    stretch[method != chosen[owner][targets.which]] = 1.0
+    return result[0], normal_width * stretch * result[1], method
+
+
+def _suitable(curves: Curves, history: History) -> dict[str, Mask]:
+    """Which objects have a period, and which look like a transient."""
+    is_periodic, is_transient = np.zeros((2, len(curves)), bool)
+    is_periodic[history.series.owner] = history.period > 0
+    best = history.series.best_sampled()
+    is_transient[best.owner] = is_outburst(best)
+    # Without error bars or magnitudes, nothing says that the series is a brightness at all.
+    is_transient &= curves.is_magnitude | ~mentions(curves.objects["flags"], "errors_estimated")
+    return {"periodic": is_periodic, "transient": is_transient}
+
+
+def _choose(backtest: Backtest, suits: dict[str, Mask]) -> np.ndarray:
+    """The least handicapped error. A curve too short to test goes by the handicaps alone."""
+    scores = [
+        np.where(suits[name], handicap * np.nan_to_num(backtest.mean_miss(name), nan=1.0), np.inf)
+        for name, handicap in _HANDICAPS.items()
+    ]
+    return np.array(list(_HANDICAPS), object)[np.argmin(scores, axis=0)]

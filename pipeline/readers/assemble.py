@@ -12,9 +12,9 @@ from lightsift.curves import MAGNITUDE, MODIFIED_DATES, UNKNOWN_TIME, Curves, Fl
 from lightsift.errors import InputError
 from lightsift.readers.bands import canonical_band
 from lightsift.readers.cells import degrees, is_text, plain
+from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import Photometry
-from lightsift.readers.source import Source
 from lightsift.readers.surveys import SIMULATED
 from lightsift.readers.times import are_coarse, read_times, system_named
 from lightsift.readers.words import Coded, add_flag

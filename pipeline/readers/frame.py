@@ -11,10 +11,10 @@ import pyarrow as pa
 from lightsift.curves import Floats, Mask
 from lightsift.errors import InputError
 from lightsift.readers.cells import DecimalMark, exact_text, numbers, truths
+from lightsift.readers.files.source import Source
 from lightsift.readers.names import key
 from lightsift.readers.photometry import Photometry
 from lightsift.readers.settings import IngestSettings
-from lightsift.readers.source import Source
 from lightsift.readers.words import Coded, one_chunk
 
 

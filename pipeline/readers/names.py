@@ -60,8 +60,9 @@ DATED_TIMES = {
 USUAL = {
     "object_id": keys(
         "object_id dia_object_id oid source_id obj_id master_id snid star_id target_id lc_id "
-        "gaia_id light_curve_id series_id trajectory_id traj_id ztf_id asas_sn_id kepid kic tic_id tic "
-        "epic object object_name star_name source_name target_name star name id source target"
+        "gaia_id light_curve_id series_id trajectory_id traj_id ztf_id asas_sn_id kepid kic "
+        "tic_id tic epic object object_name star_name source_name target_name star name id "
+        "source target"
     ),
     "time": (
         *DATED_TIMES,

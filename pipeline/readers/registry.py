@@ -12,19 +12,19 @@ import pyarrow.compute as pc
 
 from lightsift.curves import Curves
 from lightsift.errors import InputError
-from lightsift.readers import alerts, ground, space, supernovae, ztf
 from lightsift.readers.assemble import assemble
 from lightsift.readers.cells import is_text
-from lightsift.readers.containers import opened
+from lightsift.readers.files.nested import unnest
+from lightsift.readers.files.opening import opened
+from lightsift.readers.files.source import NotATable, Source
+from lightsift.readers.formats import alerts, ground, space, supernovae, ztf
+from lightsift.readers.formats.general import general_format
+from lightsift.readers.formats.saved import SAVED, saved_settings, with_saved_objects
 from lightsift.readers.frame import Columns, Format, Frame
-from lightsift.readers.general import general_format
 from lightsift.readers.metadata import with_metadata
 from lightsift.readers.names import key, keys
-from lightsift.readers.nested import unnest
 from lightsift.readers.roles import find_columns, with_partitions
-from lightsift.readers.saved import SAVED, saved_settings, with_saved_objects
 from lightsift.readers.settings import IngestSettings
-from lightsift.readers.source import NotATable, Source
 from lightsift.readers.tables import HEADER_KEYS
 
 FORMATS = (

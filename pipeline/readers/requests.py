@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 from lightsift.curves import JD_OF_MJD_ZERO, JULIAN_DATES, UNKNOWN_TIME, Floats
 from lightsift.errors import InputError
 from lightsift.preprocess.barycentre import BARYCENTRIC, CORRECTABLE, to_barycentre
-from lightsift.readers.containers import opened
+from lightsift.readers.files.nested import unnest
+from lightsift.readers.files.opening import opened
+from lightsift.readers.files.source import Source
+from lightsift.readers.formats.general import GENERAL
 from lightsift.readers.frame import Columns, Frame
-from lightsift.readers.general import GENERAL
 from lightsift.readers.names import USUAL, first_of, key
-from lightsift.readers.nested import unnest
 from lightsift.readers.settings import IngestSettings
-from lightsift.readers.source import Source
 from lightsift.readers.tables import HEADER_KEYS
 from lightsift.readers.times import read_dates, read_times
 from lightsift.readers.words import is_among, one_chunk

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from lightsift.errors import InputError
+from lightsift.readers.files.source import NotATable, Source
 from lightsift.readers.frame import Columns, Format
 from lightsift.readers.names import LABELS, PLAIN_ERRORS, USUAL, first_of, key, keys
 from lightsift.readers.settings import ColumnSettings
-from lightsift.readers.source import NotATable, Source
 
 _PARTITION_KEYS = (*USUAL["object_id"], *USUAL["band"])
 _ANY_ID = re.compile(r"(?i:[_ ](id|name))$|[a-z](Id|ID|Name)$")

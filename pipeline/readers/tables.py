@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 from lightsift.catalogs.spreadsheet import unguard
 from lightsift.errors import InputError
 from lightsift.readers.cells import DecimalMark, degrees, exact_text, is_text, numbers, plain
-from lightsift.readers.containers import opened
+from lightsift.readers.files.opening import opened
+from lightsift.readers.files.source import Source
 from lightsift.readers.names import LABELS, PLAIN_ERRORS, USUAL, first_of, key
 from lightsift.readers.settings import TextSettings
-from lightsift.readers.source import Source
 from lightsift.readers.words import one_chunk
 
 _OUR_NAMES = {

@@ -9,8 +9,9 @@ import pyarrow as pa
 from lightsift.curves import MAGNITUDE, MICROJANSKY, Floats, Indices, Mask
 from lightsift.readers.assemble import name_of, object_ids
 from lightsift.readers.bands import ZTF_FILTERS
+from lightsift.readers.formats.general import fluxes
+from lightsift.readers.formats.reference import looks_stellar, wants_reference
 from lightsift.readers.frame import Format, Frame, having
-from lightsift.readers.general import fluxes
 from lightsift.readers.photometry import (
     DIFFERENCE,
     REFERENCE_ADDED,
@@ -20,7 +21,6 @@ from lightsift.readers.photometry import (
     microjansky,
     real_magnitudes,
 )
-from lightsift.readers.reference import looks_stellar, wants_reference
 from lightsift.readers.surveys import ZTF_ALERTS
 from lightsift.readers.words import Coded
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from lightsift.curves import MAGNITUDE, Mask
+from lightsift.readers.files.source import Source
+from lightsift.readers.formats.general import KEPLER_BAD_BITS, TESS_BAD_BITS, fluxes
 from lightsift.readers.frame import Format, Frame, having
-from lightsift.readers.general import KEPLER_BAD_BITS, TESS_BAD_BITS, fluxes
 from lightsift.readers.photometry import MAG_PER_LOG_FLUX, Photometry, real_magnitudes
-from lightsift.readers.source import Source
 from lightsift.readers.surveys import GAIA
 
 _LEAST_MEDIAN_SIGMAS = 10

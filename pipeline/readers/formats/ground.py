@@ -8,10 +8,10 @@ import numpy as np
 from lightsift.curves import MAGNITUDE, Mask
 from lightsift.readers import surveys
 from lightsift.readers.assemble import object_ids
+from lightsift.readers.files.source import Source
+from lightsift.readers.formats.general import fluxes, magnitudes
 from lightsift.readers.frame import Format, Frame, having
-from lightsift.readers.general import fluxes, magnitudes
 from lightsift.readers.photometry import DIFFERENCE, NOT_GIVEN, Photometry
-from lightsift.readers.source import Source
 from lightsift.readers.words import Coded
 
 _ATLAS_BOUNDS = {

@@ -14,16 +14,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lightsift.errors import InputError
-from lightsift.readers.compression import DAMAGED_ARCHIVE, decompressed
 from lightsift.readers.discover import start_of
-from lightsift.readers.fits import open_fits
-from lightsift.readers.memory import described, open_astropy, open_object
+from lightsift.readers.files.compression import DAMAGED_ARCHIVE, decompressed
+from lightsift.readers.files.fits import open_fits
+from lightsift.readers.files.memory import described, open_astropy, open_object
+from lightsift.readers.files.nested import NOT_EPOCHS, leaf_names
+from lightsift.readers.files.records import open_avro, open_json
+from lightsift.readers.files.source import BATCH_ROWS, NotATable, Source
+from lightsift.readers.files.text import open_text
 from lightsift.readers.names import key
-from lightsift.readers.nested import NOT_EPOCHS, leaf_names
-from lightsift.readers.records import open_avro, open_json
 from lightsift.readers.settings import TextSettings
-from lightsift.readers.source import BATCH_ROWS, NotATable, Source
-from lightsift.readers.text import open_text
 
 # What the libraries raise for a damaged file.
 _DAMAGE = (ValueError, OSError, EOFError, LookupError, RecursionError, csv.Error, pa.ArrowException)

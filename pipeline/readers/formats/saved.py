@@ -10,10 +10,10 @@ import pyarrow.parquet as pq
 from lightsift.curves import OBJECT_SCHEMA, UNKNOWN_TIME, Curves
 from lightsift.errors import InputError
 from lightsift.readers.discover import companions
+from lightsift.readers.files.source import Source
+from lightsift.readers.formats.general import measured
 from lightsift.readers.frame import Format, having
-from lightsift.readers.general import measured
 from lightsift.readers.settings import IngestSettings
-from lightsift.readers.source import Source
 from lightsift.readers.words import one_chunk
 
 _COLUMNS = ("object_id", "time", "band", "mag", "mag_err", "flux", "flux_err", "is_limit")

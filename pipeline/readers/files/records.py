@@ -8,10 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from lightsift.readers.files.nested import NOT_EPOCHS
+from lightsift.readers.files.source import NotATable, Source
 from lightsift.readers.names import key
-from lightsift.readers.nested import NOT_EPOCHS
 from lightsift.readers.settings import TextSettings
-from lightsift.readers.source import NotATable, Source
 
 _RECORDS_PER_BATCH = 1000
 

@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from lightsift.errors import InputError
-from lightsift.readers.memory import arrow_column, open_astropy
-from lightsift.readers.source import BATCH_ROWS, NotATable, Source
+from lightsift.readers.files.memory import arrow_column, open_astropy
+from lightsift.readers.files.source import BATCH_ROWS, NotATable, Source
 
 _BLOCK, _CARD = 2880, 80
 _KEYWORD = re.compile(r"(.{8})= *(?:'((?:[^']|'')*)'|([^/]*))")

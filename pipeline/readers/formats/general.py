@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from lightsift.curves import MAGNITUDE, MICROJANSKY, Floats, Mask
 from lightsift.readers.bands import KEPLER_BANDS, ZTF_FILTERS
 from lightsift.readers.cells import holds_truths, is_text, plain
+from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
 from lightsift.readers.names import DATED_TIMES, PLAIN_ERRORS, USUAL, first_of, key
 from lightsift.readers.photometry import NOT_GIVEN, Photometry, microjansky, real_magnitudes
-from lightsift.readers.source import Source
 from lightsift.readers.words import Coded
 
 # Lightkurve's default masks, and the bit that marks clouds and moonlight in ZTF's releases.

@@ -7,11 +7,11 @@ import numpy as np
 
 from lightsift.curves import MICROJANSKY, Mask
 from lightsift.readers.bands import ZTF_FILTERS
+from lightsift.readers.files.source import Source
+from lightsift.readers.formats.general import ZTF_BAD_BITS, magnitudes
+from lightsift.readers.formats.reference import looks_stellar, wants_reference
 from lightsift.readers.frame import Format, Frame, having
-from lightsift.readers.general import ZTF_BAD_BITS, magnitudes
 from lightsift.readers.photometry import DIFFERENCE, REFERENCE_ADDED, Photometry, microjansky
-from lightsift.readers.reference import looks_stellar, wants_reference
-from lightsift.readers.source import Source
 from lightsift.readers.surveys import ZTF
 
 _SAME_SOURCE_ARCSEC = 1

@@ -9,10 +9,10 @@ import pyarrow as pa
 from lightsift.curves import MICROJANSKY
 from lightsift.errors import InputError
 from lightsift.readers.discover import snana_partner
+from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import DIFFERENCE, Photometry, microjansky
 from lightsift.readers.settings import IngestSettings
-from lightsift.readers.source import Source
 from lightsift.readers.surveys import SIMULATED
 from lightsift.readers.tables import read_any_table
 

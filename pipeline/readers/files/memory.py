@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lightsift.curves import Mask, offsets_of
 from lightsift.errors import InputError
-from lightsift.readers.nested import leaf_names
-from lightsift.readers.source import BATCH_ROWS, Source
+from lightsift.readers.files.nested import leaf_names
+from lightsift.readers.files.source import BATCH_ROWS, Source
 
 _SYSTEM_OF_SCALE = {"utc": "MJD_UTC", "tai": "MJD_TAI", "tdb": "BMJD_TDB", "tcb": "BMJD_TCB"}
 
@@ -74,7 +75,7 @@ def arrow_column(values: np.ndarray, missing: Mask | None = None) -> pa.Array:
         return _from_objects(values, missing)
     native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
     if native.dtype.kind == "S":
-        return pa.array(native, pa.string(), mask=missing)
+        return pc.ascii_rtrim(pa.array(native, pa.string(), mask=missing), "\0 ")
     return pa.array(native, mask=missing)
 
 

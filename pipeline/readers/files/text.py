@@ -12,9 +12,9 @@ from pyarrow import csv as arrow_csv
 
 from lightsift.errors import InputError
 from lightsift.readers.cells import DecimalMark
-from lightsift.readers.layout import WHITE_SPACE, Layout, find_layout
+from lightsift.readers.files.layout import WHITE_SPACE, Layout, find_layout
+from lightsift.readers.files.source import Source
 from lightsift.readers.settings import TextSettings
-from lightsift.readers.source import Source
 
 _HEAD_CHARACTERS = 1 << 20
 _HEAD_LINES = 2000

@@ -1,0 +1,1 @@
+"""What each archive's columns mean, declared as a `Format`."""

@@ -11,10 +11,12 @@ from lightsift.periods.series import Series
 
 _N_PEAKS = 24
 _N_FINALISTS = 5
-_N_WINDOW_PEAKS = 6
+_N_WINDOW_PEAKS, _N_ALIAS_STEPS = 12, 6
 _WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
 _STRONG_WINDOW = 0.2
 _TREND_FREQUENCY = 0.01
+_OVERTONE_FREQUENCIES = 2.6, 4.5
+_THRESHOLD_SIGMAS = 5.5
 _MULTIPLES = np.array([1, 2, 3, 1 / 2, 1 / 3])
 MAX_ORDER = 16
 
@@ -27,6 +29,7 @@ class Choice(NamedTuple):
     margin: Floats
     n_independent: Floats
     is_on_window: Mask
+    aliases_per_peak: Floats
 
 
 def choose_frequency(series: Series) -> Choice:
@@ -37,7 +40,8 @@ def choose_frequency(series: Series) -> Choice:
     first_fit = fit(series, top, 4, series.runs.lengths.astype(np.float64))
     n_independent = series.independent_points(series.value - first_fit.model, top)
     window = window_peaks(series, _N_WINDOW_PEAKS, np.minimum(grid.highest, _WINDOW_REACH))
-    aliases = np.hstack([top[:, None] + window.frequency, np.abs(top[:, None] - window.frequency)])
+    steps = window.frequency[:, :_N_ALIAS_STEPS]
+    aliases = np.hstack([top[:, None] + steps, np.abs(top[:, None] - steps)])
     is_known = (np.abs(aliases[:, :, None] - peaks[:, None]) < grid.step[:, None, None]).any(axis=2)
     cycles = np.hstack([peaks, _within_grid(series, np.where(is_known, np.nan, aliases))])
 
@@ -58,7 +62,7 @@ def choose_frequency(series: Series) -> Choice:
     leader = fit(series, frequency[rows, merit.argmax(axis=1)], 12, n_independent)
     signal_share = explained(series, leader.model)
     plausibility = evidence(series, frequency * (1 + is_halved), signal_share, n_independent)
-    merit = (merit + 2 * plausibility) / 3 + prior
+    merit = (merit + 2 * plausibility) / 3 + prior - _misplaced_sawtooth(series, cycles)
     winner = merit.argmax(axis=1)
     best = frequency[rows, winner]
     rival_merit = np.where(are_related(series, frequency, best[:, None]), -np.inf, merit)
@@ -73,9 +77,8 @@ def choose_frequency(series: Series) -> Choice:
     multiples[:, 0] = best
     best = multiples[rows, score(series, multiples, MAX_ORDER, n_independent).argmax(axis=1)]
     margin = merit[rows, winner] - rival_merit.max(axis=1)
-    return Choice(
-        best, rival, margin, n_independent, _on_window(series, best[:, None], window)[:, 0]
-    )
+    is_on_window = _on_window(series, best[:, None], window)[:, 0]
+    return Choice(best, rival, margin, n_independent, is_on_window, _aliases_per_peak(window))
 
 
 def are_related(series: Series, frequencies: Floats, others: Floats) -> Mask:
@@ -107,6 +110,28 @@ def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:
     slowness = -2 * np.log(np.minimum(frequencies, _TREND_FREQUENCY))
     prior = slowness - 6 * _on_window(series, frequencies, window)
     return np.nan_to_num(prior)
+
+
+def _misplaced_sawtooth(series: Series, cycles: Floats) -> Floats:
+    """Twice the log odds against a fast rise at periods where only overtone pulsators are found.
+
+    The daily aliases of fundamental-mode RR Lyrae stars fall there.
+    """
+    penalty = np.zeros(cycles.shape)
+    is_overtone = (cycles > _OVERTONE_FREQUENCIES[0]) & (cycles < _OVERTONE_FREQUENCIES[1])
+    for column, frequency in enumerate(np.nan_to_num(cycles, nan=1.0).T):
+        terms = fit(series, frequency, 3, np.full(len(series), 1e4)).coefficients
+        first, second = terms[:, 1] - 1j * terms[:, 2], terms[:, 3] - 1j * terms[:, 4]
+        lean = -(second * first.conj() ** 2).imag / (np.abs(first) ** 3 + 1e-30)
+        penalty[:, column] = 12 * np.clip((lean - 0.2) / 0.15, 0, 1)
+    return penalty * is_overtone
+
+
+def _aliases_per_peak(window: Peaks) -> Floats:
+    """How many peaks cross a detection threshold together when noise lifts one over it."""
+    likeness = np.sqrt(np.minimum(window.power, 1))
+    sigmas = _THRESHOLD_SIGMAS * np.sqrt((1 - likeness) / (1 + likeness))
+    return 1 + (4 / (1 + np.exp(1.7 * sigmas))).sum(axis=1)
 
 
 def _polish(series: Series, frequencies: Floats, n_independent: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""The period to publish: the dominant cycle or twice it, from the shape and, if known, the class."""
+"""The period to publish: the dominant cycle or twice it, from the shape and perhaps the class."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,30 +7,39 @@ import pyarrow as pa
 
 from lightsift.curves import Floats, Mask
 
-PUBLIC_COLUMNS = ("period", "period_err", "period_fap", "period_alt", "epoch")
-SINGLE, DOUBLED, APERIODIC = "single", "doubled", "aperiodic"
+# What the training curves of a class say about it. A mixed class leaves each curve to itself.
+SINGLE, DOUBLED, DOUBLED_IF_SHORT = "single", "doubled", "doubled_if_short"
+APERIODIC, MIXED = "aperiodic", "mixed"
 
-# Twice the log odds, on the scale of the `doubling` and `alias_margin` columns.
-_CLEAR = np.arcsinh(10 / 10)
-_OVERWHELMING = np.arcsinh(40 / 10)
-# Two equal stars lose at most half their light, 0.75 mag, and a little more if tides distort them.
-_DEEPEST_TWIN_MAG = 1.1
-_SHALLOWEST_TWIN_MAG = 0.05
+# The `doubling` and `alias_margin` columns hold asinh(x / 10), where x is twice the log odds.
+_CLEAR, _OVERWHELMING = np.arcsinh(10 / 10), np.arcsinh(40 / 10)
+_BEYOND_DOUBT_FAP = 1e-10
+# Stars that touch orbit in 0.2 to 1.5 days, which is two dominant cycles.
+_CONTACT_CYCLE_DAYS = 0.1, 0.75
+_NARROW_DIP, _SHARP_DIP = 0.25, 0.44  # a sinusoid has 0.5
+_SYMMETRIC, _SAWTOOTH = 0.06, 0.15
 
 
 def learn_habits(periods: pa.Table, labels: Sequence[str]) -> dict[str, str]:
-    """Whether each class's curves show one cycle to a period, two, or no period at all."""
+    """How many cycles make a period in each class, judged from its members' curves alone."""
     names = np.asarray(labels, dtype=object)
-    was_searched = np.isfinite(_column(periods, "dominant_period"))
     dominant, period = _column(periods, "dominant_period"), _column(periods, "period")
+    is_close_pair = _could_touch(periods)
+    alternates = _alternates(periods, _CLEAR)
     habits = {}
     for name in sorted(set(names) - {""}):
-        members = (names == name) & was_searched
+        members = (names == name) & np.isfinite(dominant)
         periodic = members & np.isfinite(period)
+        close = periodic & is_close_pair
         if periodic.sum() < 0.15 * members.sum():
             habits[name] = APERIODIC
+        elif periodic.sum() <= 0.6 * members.sum():
+            habits[name] = MIXED
         elif (periodic & (period > 1.5 * dominant)).sum() > 0.5 * periodic.sum():
             habits[name] = DOUBLED
+        # Most close pairs have minima too alike to tell apart, and hardly any pulsator does not.
+        elif (close & alternates).sum() >= max(0.04 * close.sum(), 5):
+            habits[name] = DOUBLED_IF_SHORT
         else:
             habits[name] = SINGLE
     return habits
@@ -41,48 +50,81 @@ def publish_periods(
     habits: Mapping[str, str] | None = None,
     predicted: Sequence[str] | None = None,
 ) -> pa.Table:
-    """The public columns from those of `search_periods`, given each object's class if it has one."""
-    habit = np.full(len(periods), "", dtype=object)
+    """The five public columns from those of `search_periods`, given the classes if there are any."""
+    habit = np.full(len(periods), MIXED, dtype=object)
     if habits and predicted is not None:
-        habit[:] = [habits.get(name, "") for name in predicted]
-    doubling, depth = _column(periods, "doubling"), _column(periods, "depth_mag")
-    is_eclipsing = _looks_eclipsing(periods)
-    could_be_twins = ~(depth > _DEEPEST_TWIN_MAG)
-    is_doubled = np.select(
-        [habit == DOUBLED, habit == SINGLE],
-        [(doubling > _CLEAR) | could_be_twins, doubling > _OVERWHELMING],
-        (doubling > _CLEAR) | (is_eclipsing & could_be_twins & (depth > _SHALLOWEST_TWIN_MAG)),
-    )
+        habit[:] = [habits.get(name, MIXED) for name in predicted]
     fap, known = _column(periods, "dominant_fap"), _column(periods, "known_period")
-    cycle = _column(periods, "significant_period")
-    cycle = np.where((habit == APERIODIC) & (fap > 1e-10), np.nan, cycle)
-    multiple = np.where(np.isfinite(cycle) & np.isnan(known), 1 + is_doubled, np.nan)
+    cycle = np.select(
+        [np.isfinite(known), (habit == APERIODIC) & (fap > _BEYOND_DOUBT_FAP), habit == MIXED],
+        [np.nan, np.nan, _column(periods, "significant_period")],
+        _column(periods, "tentative_period"),
+    )
+    is_doubled = _is_doubled(periods, habit)
+    multiple = np.where(np.isfinite(cycle), 1 + is_doubled, np.nan)
+    period = np.where(np.isnan(known), cycle * multiple, known)
 
-    is_narrow = _column(periods, "dip_width") < 0.25
-    from_minimum = np.where(
-        habit == SINGLE, is_eclipsing & is_narrow, is_eclipsing | (habit == DOUBLED)
+    is_eclipsing = np.where(
+        habit == SINGLE,
+        _has_dips(periods, _NARROW_DIP),
+        _has_dips(periods, _SHARP_DIP) | (is_doubled & ~_is_sawtooth(periods)),
     )
     epoch = np.where(
-        from_minimum, _column(periods, "epoch_minimum"), _column(periods, "epoch_maximum")
+        is_eclipsing, _column(periods, "epoch_minimum"), _column(periods, "epoch_maximum")
     )
-    period = np.where(np.isnan(known), cycle * multiple, known)
+
     rival = _column(periods, "rival_period")
-    is_twin_likelier = (is_doubled | is_eclipsing) & (_column(periods, "alias_margin") > _CLEAR)
+    alias_is_unlikely = (is_doubled | is_eclipsing) & (_column(periods, "alias_margin") > _CLEAR)
+    other_multiple = cycle * (3 - multiple)
     columns = {
         "period": period,
         "period_err": _column(periods, "dominant_period_err") * multiple,
         "period_fap": fap,
         "period_alt": np.where(
-            is_twin_likelier | np.isnan(rival), cycle * (3 - multiple), rival * multiple
+            alias_is_unlikely | np.isnan(rival), other_multiple, rival * multiple
         ),
         "epoch": np.where(np.isnan(period), np.nan, epoch),
     }
     return pa.table({name: pa.array(values, from_pandas=True) for name, values in columns.items()})
 
 
-def _looks_eclipsing(periods: pa.Table) -> Mask:
-    """Minima that are symmetric, and sharper than the maxima."""
-    return (_column(periods, "dip_width") < 0.44) & (_column(periods, "asymmetry") < 0.06)
+def _is_doubled(periods: pa.Table, habit: np.ndarray) -> Mask:
+    depth, cycle = _column(periods, "depth_mag"), _column(periods, "dominant_period")
+    is_narrow = _column(periods, "dip_width") < _NARROW_DIP
+    # Equal stars hide at most half their light, 0.75 mag; tides add to that in close pairs.
+    is_too_deep = depth > np.where(is_narrow, 0.8, 1.1)
+    # Shallower narrow dips may be planets, and shallower wide ones are spots.
+    is_twin_shape = np.where(
+        is_narrow,
+        _has_dips(periods, _NARROW_DIP) & (depth > 0.05) & (cycle < 2),
+        _has_dips(periods, _SHARP_DIP) & (depth > 0.15) & _could_touch(periods),
+    )
+    is_twin_class = (habit == DOUBLED) | ((habit == DOUBLED_IF_SHORT) & _could_touch(periods))
+    return np.where(
+        habit == SINGLE,
+        _alternates(periods, _OVERWHELMING),
+        _alternates(periods, _CLEAR) | ((is_twin_shape | is_twin_class) & ~is_too_deep),
+    )
+
+
+def _alternates(periods: pa.Table, evidence: float) -> Mask:
+    """Whether odd and even cycles differ. Pulsators often do so slightly, and keep their period."""
+    is_slight = _is_sawtooth(periods) & (_column(periods, "doubling_power") < 0.03)
+    return (_column(periods, "doubling") > evidence) & ~is_slight
+
+
+def _has_dips(periods: pa.Table, width: float) -> Mask:
+    return (_column(periods, "dip_width") < width) & (_column(periods, "asymmetry") < _SAWTOOTH)
+
+
+def _is_sawtooth(periods: pa.Table) -> Mask:
+    return _column(periods, "asymmetry") >= _SAWTOOTH
+
+
+def _could_touch(periods: pa.Table) -> Mask:
+    shortest, longest = _CONTACT_CYCLE_DAYS
+    cycle = _column(periods, "dominant_period")
+    return (cycle > shortest) & (cycle < longest) & (_column(periods, "asymmetry") < _SYMMETRIC)
 
 
 def _column(periods: pa.Table, name: str) -> Floats:

@@ -27,9 +27,10 @@ class Detection(NamedTuple):
     margin: Floats
     n_independent: Floats
     is_on_window: Mask
+    aliases_per_peak: Floats
     log_fap: Floats
     explained: Floats
-    is_narrow: Mask
+    box_width: Floats  # in cycles, if the eclipse search found the period; NaN otherwise
 
     def overwrite(self, tried: Mask, other: "Detection", is_better: Mask) -> None:
         """Take the better rows of ``other``, which has one for each object that was tried."""
@@ -45,7 +46,9 @@ def detect(series: Series, noise: Noise, settings: PeriodSettings) -> tuple[Seri
     is_opposed = _bands_are_opposed(series, found)
     if is_opposed.any():
         opposed = oppose_bands(series, is_opposed).select(is_opposed)
-        retried = _judge_choice(choose_frequency(opposed), opposed, opposed, fit_noise(opposed, opposed.value))
+        retried = _judge_choice(
+            choose_frequency(opposed), opposed, opposed, fit_noise(opposed, opposed.value)
+        )
         is_better = retried.log_fap < np.minimum(found.log_fap[is_opposed], _CONVINCING)
         found.overwrite(is_opposed, retried, is_better)
         is_opposed[is_opposed] = is_better
@@ -84,7 +87,8 @@ def given(series: Series, noise: Noise, frequency: Floats) -> Detection:
     model = fit(series, frequency, 10, series.runs.lengths.astype(np.float64)).model
     n_independent = series.independent_points(series.value - model, frequency)
     no_rival = np.full(len(series), np.nan), np.full(len(series), np.inf)
-    choice = Choice(frequency, *no_rival, n_independent, np.zeros(len(series), bool))
+    no_window = np.zeros(len(series), bool), np.ones(len(series))
+    choice = Choice(frequency, *no_rival, n_independent, *no_window)
     return _judge_choice(choice, series, series, noise)
 
 
@@ -92,8 +96,8 @@ def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise
     shape = fit(searched, choice.frequency, 10, choice.n_independent)
     strongest = choice.frequency * (harmonic_powers(shape).argmax(axis=1) + 1)
     sine = fit(searched, strongest, 1, choice.n_independent)
-    log_fap = judge(judged, noise, sine, shape)
-    return Detection(*choice, log_fap, explained(judged, shape.model), np.zeros(len(judged), bool))
+    log_fap = judge(judged, noise, sine, shape) - np.log(choice.aliases_per_peak)
+    return Detection(*choice, log_fap, explained(judged, shape.model), np.full(len(judged), np.nan))
 
 
 def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
@@ -111,14 +115,16 @@ def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
         log_fap < np.maximum(smooth.log_fap, _CONVINCING),
         (log_fap < _CONVINCING) & explains_more,
     )
-    narrow = Detection(
+    narrow = smooth._replace(
         frequency=boxes.frequency,
         rival=np.where(is_same, smooth.rival, smooth.frequency),
         margin=np.where(is_same, smooth.margin, np.maximum(2 * (smooth.log_fap - log_fap), 0)),
-        n_independent=np.maximum(smooth.n_independent, flat.runs.lengths * (1 - flat.correlation(flat.value))),
+        n_independent=np.maximum(
+            smooth.n_independent, flat.runs.lengths * (1 - flat.correlation(flat.value))
+        ),
         is_on_window=smooth.is_on_window & is_same,
         log_fap=np.where(is_same, np.minimum(log_fap, smooth.log_fap), log_fap),
         explained=share,
-        is_narrow=np.ones(len(series), bool),
+        box_width=boxes.width,
     )
     return narrow, is_better & np.isfinite(boxes.frequency)

@@ -14,7 +14,7 @@ from lightsift.kernels import kernel, vector_kernel
 from lightsift.periods.runs import Runs
 from lightsift.periods.scan import pick_peaks, spectrum
 from lightsift.periods.series import IQR_PER_SIGMA, Series
-from lightsift.periods.significance import ECLIPSE_SHARE
+from lightsift.periods.significance import ECLIPSE_SHARE, HOPELESS, is_credible
 from lightsift.periods.transform import Singles
 
 _HIGHEST_ORBIT = 4.0  # cycles a day; faster eclipses are wide enough for the main search
@@ -88,7 +88,10 @@ def eclipse_significance(flat: Series, boxes: Boxes) -> tuple[Floats, Floats]:
     log_chance = np.minimum(by_depth, _log_rank_chance(objects, depth, is_event))
     trials = 10 * np.nan_to_num(boxes.frequency) * flat.grid.baseline * per_cycle**2
     log_fap = log_chance + np.log(1 + trials / ECLIPSE_SHARE)
-    return np.where(n_events >= _MIN_EVENTS, log_fap, np.inf), gain
+    is_inside = cells.spread(is_event)
+    box = is_inside * runs.spread(runs.sum(flat.weight * flat.value * is_inside) / event_weight)
+    is_repeated = (n_events >= _MIN_EVENTS) & is_credible(flat, box)
+    return np.where(is_repeated, log_fap, HOPELESS), gain
 
 
 def _log_rank_chance(objects: Runs, depth: Floats, is_event: Mask) -> Floats:

@@ -1,13 +1,21 @@
 """Harmonic fits over a batch, each with as many harmonics as its data support."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lightsift.curves import Floats, Indices
 from lightsift.kernels import vector_kernel
-from lightsift.periods.harmonics import RIDGE, cholesky, evaluate, factorise, normal_equations, solve
+from lightsift.periods.harmonics import (
+    RIDGE,
+    cholesky,
+    evaluate,
+    factorise,
+    normal_equations,
+    solve,
+)
 from lightsift.periods.series import Series
 
 # The prior variance of each term of a fit to two cycles. Stars are smooth, so the harmonics fall
@@ -44,6 +52,9 @@ class Fit(NamedTuple):
         return _evaluate_batch(offsets, time, self.frequency, self.order, self.coefficients)
 
 
+Fitter = Callable[[Series, Floats], Fit]
+
+
 def score(series: Series, frequencies: Floats, max_order: int, n_independent: Floats) -> Floats:
     """Twice the log odds of each of (objects, candidates) frequencies against a constant.
 
@@ -60,12 +71,18 @@ def evidence(series: Series, cycles: Floats, signal_share: Floats, n_independent
     return _evidence_batch(*series.arrays, series.total, n_independent, cycles / 2, pull)
 
 
-def fit(series: Series, frequency: Floats, max_order: int | Indices, n_independent: Floats) -> Fit:
-    max_orders = np.full(len(series), max_order)
+def fit(
+    series: Series,
+    frequency: Floats,
+    max_order: int | Indices,
+    n_independent: Floats,
+    min_order: int | Indices = 1,
+) -> Fit:
+    min_orders, max_orders = np.full(len(series), min_order), np.full(len(series), max_order)
     coefficients = np.zeros((len(series), 2 * max_orders.max(initial=1) + 1))
     frequency = np.ascontiguousarray(frequency)
     order = _fit_batch(
-        *series.arrays, series.total, n_independent, frequency, max_orders, coefficients
+        *series.arrays, series.total, n_independent, frequency, min_orders, max_orders, coefficients
     )
     model = _evaluate_batch(series.runs.offsets, series.time, frequency, order, coefficients)
     return Fit(frequency, order, coefficients, model)
@@ -157,6 +174,7 @@ def _fit_batch(
     total: Floats,
     n_independent: Floats,
     frequency: Floats,
+    min_order: Indices,
     max_order: Indices,
     coefficients: Floats,
 ) -> Indices:
@@ -166,7 +184,9 @@ def _fit_batch(
         factor = factorise(
             time[epochs], value[epochs], weight[epochs], frequency[index], max_order[index], RIDGE
         )
-        orders[index] = _best_order(factor, total[index], n_independent[index])[0]
+        orders[index] = max(
+            _best_order(factor, total[index], n_independent[index])[0], min_order[index]
+        )
         solution = solve(factor, orders[index])
         for term in range(len(solution)):
             coefficients[index, term] = solution[term]

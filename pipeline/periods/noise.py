@@ -15,6 +15,7 @@ _RATIOS = np.array([0.0, 0.15, 0.6, 2.5, 12.0, 80.0, 1e3, 3e4])
 _N_RATIOS = len(_RATIOS)
 _N_MODELS = _N_TIMESCALES * _N_RATIOS
 _POINTS_PER_LOGARITHM = 16
+_WALK_PENALTY = 4.0  # Akaike's, for its two parameters
 
 
 class Noise(NamedTuple):
@@ -82,6 +83,7 @@ def _filter_batch(
         results[0, index] = math.inf
         for m in range(_N_MODELS):
             deviance = (stop - start) * math.log(misfit[m] + 1e-30) + log_product[m]
+            deviance += _WALK_PENALTY if ratio[m] > 0 else 0.0
             if m == 0 or deviance < results[0, index]:
                 results[0, index] = deviance
                 results[1, index] = ratio[m] / (1 + ratio[m])

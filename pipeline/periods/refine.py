@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from lightsift.curves import Floats, Indices, Mask
-from lightsift.periods.fits import Fit, fit
+from lightsift.curves import Floats, Mask
+from lightsift.periods.fits import Fit, Fitter
 from lightsift.periods.series import IQR_PER_SIGMA, Series
 
 _OUTLIER_SIGMAS = 3.5
 
 
 def refine(
-    series: Series, frequency: Floats, max_order: Indices, n_independent: Floats, is_fixed: Mask
+    series: Series, frequency: Floats, fitter: Fitter, is_fixed: Mask
 ) -> tuple[Series, Fit, Floats]:
     """The series as it was fitted, the fit, and the standard error of its frequency."""
-    rough = fit(series, frequency, max_order, n_independent)
+    rough = fitter(series, frequency)
     series = _match_bands(_restore_eclipses(series, rough), rough)
-    model = fit(series, frequency, max_order, n_independent)
+    model = fitter(series, frequency)
     series = _discount_outliers(series, model)
     for _ in range(2):
         step, error = _newton_step(series, model)
         frequency = np.where(is_fixed, frequency, frequency + step)
-        model = fit(series, frequency, max_order, n_independent)
+        model = fitter(series, frequency)
     return series, model, error
 
 
@@ -68,11 +68,19 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     gradient = slope * runs.centred(series.time, weight * slope * slope + 1e-30)
     information = runs.sum(weight * gradient * gradient) + 1e-30
     pull = weight * gradient * residual
-    cells, objects = series.cells(model.frequency)
-    alone, together = runs.sum(pull * pull), objects.sum(cells.sum(pull) ** 2)
-    # Residuals that share a cycle may share a cause, but in white noise either sum is the larger.
-    variance = np.where(together > 1.2 * alone, together, alone)
+    variance = alone = runs.sum(pull * pull)
+    # Residuals may share a cause within a cycle, or for years if the phase wanders. Fewer, longer
+    # spans give a noisier sum, which must exceed that of white noise by more to be believed.
+    for frequency, excess in ((model.frequency, 1.2), (8 / series.grid.baseline, 1.8)):
+        cells, objects = series.cells(frequency)
+        together = objects.sum(cells.sum(pull) ** 2)
+        variance = np.maximum(variance, np.where(together > excess * alone, together, 0))
     variance *= runs.lengths / np.maximum(runs.lengths - 2 * model.order - 2, 1)
-    reach = 0.2 / series.grid.baseline
+    # Part of the fitted slope is noise, which says nothing about the frequency.
+    order = model.order
+    harmonic_squares = order * (order + 1) * (2 * order + 1) / 6
+    noise_slope = 8 * np.pi**2 * harmonic_squares * runs.mean(residual**2, weight) / runs.lengths
+    real_share = np.maximum(1 - noise_slope / (runs.mean(slope**2, weight) + 1e-30), 0.3)
+    reach = 0.2 / (series.grid.baseline * model.order)
     step = np.clip(runs.sum(pull) / information, -reach, reach)
-    return step, np.sqrt(variance) / information
+    return step, np.sqrt(variance) / (information * real_share)

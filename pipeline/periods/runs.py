@@ -58,6 +58,11 @@ class Runs:
         steps[self.firsts] = first
         return steps
 
+    def progress(self) -> Floats:
+        """How far through its run each element is, between 0 and 1."""
+        position = np.arange(self.offsets[-1]) - self.spread(self.firsts)
+        return (position + 0.5) / self.spread(self.lengths)
+
     def order(self, values: Floats) -> Indices:
         """The indices that sort each run, stably."""
         return _order(self.offsets, values)
@@ -71,6 +76,11 @@ class Runs:
             for position in positions
         ]
 
+    def weighted_quantiles(self, values: Floats, weights: Floats, *shares: float) -> Floats:
+        """Shape (shares, runs). The shares must ascend."""
+        order = self.order(values)
+        return values[order[_reach_shares(self.offsets, weights[order], np.array(shares))]]
+
     def split(self, keys: Floats) -> tuple[Runs, Runs]:
         """The shorter runs over which ``keys`` is constant, and the run of those in each of these."""
         parts = np.append(np.flatnonzero(self.steps(keys, 1.0) != 0), len(keys))
@@ -79,6 +89,22 @@ class Runs:
     def select(self, wanted: Mask) -> tuple[Runs, Mask]:
         """The wanted runs, and which elements are theirs."""
         return Runs(offsets_of(self.lengths[wanted])), self.spread(wanted)
+
+
+@kernel
+def _reach_shares(offsets: Indices, weights: Floats, shares: Floats) -> Indices:
+    positions = np.empty((len(shares), len(offsets) - 1), np.int64)
+    for run in range(len(offsets) - 1):
+        total = 0.0
+        for i in range(offsets[run], offsets[run + 1]):
+            total += weights[i]
+        i, reached = offsets[run], weights[offsets[run]]
+        for k in range(len(shares)):
+            while reached < shares[k] * total and i + 1 < offsets[run + 1]:
+                i += 1
+                reached += weights[i]
+            positions[k, run] = i
+    return positions
 
 
 @kernel

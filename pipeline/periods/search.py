@@ -1,17 +1,20 @@
 """The period search, from curves to a table."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
 from lightsift.curves import Curves, Floats, Mask
 from lightsift.periods.candidates import MAX_ORDER
-from lightsift.periods.classes import PUBLIC_COLUMNS, publish_periods
+from lightsift.periods.classes import publish_periods
 from lightsift.periods.detection import detect, given
 from lightsift.periods.fits import Fit, explained, fit, score
 from lightsift.periods.noise import fit_noise
 from lightsift.periods.refine import refine
 from lightsift.periods.scan import find_peaks
-from lightsift.periods.series import Series, make_series
+from lightsift.periods.series import Series, flatten, make_series
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.shape import measure_shape
 from lightsift.readers.words import add_flag
@@ -34,6 +37,7 @@ _INTERNAL_COLUMNS = (
     "dominant_period_err",
     "dominant_fap",
     "significant_period",
+    "tentative_period",
     "known_period",
     "rival_period",
     "second_period",
@@ -43,7 +47,7 @@ _INTERNAL_COLUMNS = (
     "epoch_maximum",
     *SUMMARY_COLUMNS,
 )
-_NARROW_ORDER = 48
+_NARROW_ORDER = 64
 _AMBIGUOUS_MARGIN = 6.0
 
 
@@ -86,7 +90,9 @@ def search_periods(
     internal = {name: pa.array(x, mask=~np.isfinite(x)) for name, x in columns.items()}
     public = publish_periods(pa.table(internal))
     return pa.table(
-        {name: public[name] for name in PUBLIC_COLUMNS} | {"period_flags": words} | internal
+        dict(zip(public.column_names, public.columns, strict=True))
+        | {"period_flags": words}
+        | internal
     )
 
 
@@ -99,32 +105,42 @@ def _measure(
     else:
         found = given(series, noise, 1 / known)
     is_fixed = np.full(len(series), known is not None)
-    max_order = np.where(found.is_narrow, _NARROW_ORDER, MAX_ORDER)
-    n_independent = found.n_independent
-    series, whole, frequency_error = refine(
-        series, found.frequency, max_order, n_independent, is_fixed
+    n_independent, is_narrow = found.n_independent, found.box_width > 0
+    series = _without_trends(series, is_narrow & series.grid.is_even)
+    # A shallow transit is significant as a box, although none of its many harmonics is.
+    box_order = np.minimum(0.5 / found.box_width, np.minimum(n_independent / 4, _NARROW_ORDER))
+    fitter = partial(
+        fit,
+        min_order=np.where(is_narrow, box_order, 1).astype(np.int64),
+        max_order=np.where(is_narrow, _NARROW_ORDER, MAX_ORDER),
+        n_independent=n_independent,
     )
-    shape = measure_shape(series, whole, max_order, n_independent)
+    series, whole, frequency_error = refine(series, found.frequency, fitter, is_fixed)
+    shape = measure_shape(series, whole, fitter, n_independent)
     period = 1 / shape.frequency
     fap = -np.expm1(-np.exp(np.clip(found.log_fap, -690, 5)))
     is_significant = fap <= settings.max_fap
+    fit_power = explained(series, whole.model)
+    is_variable = (fap < 0.05) | ((noise.red_share > 0.3) & (fit_power > 0.3))
+    is_tentative = is_variable & (3 * period < series.grid.baseline) & settings.trust_class
     columns = {
         "dominant_period": period,
         "dominant_period_err": period * frequency_error / whole.frequency,
         "dominant_fap": fap,
         "significant_period": np.where(is_significant, period, np.nan),
+        "tentative_period": np.where(is_significant | is_tentative, period, np.nan),
         "rival_period": 1 / found.rival,
         "doubling_power": shape.doubling_power,
         "depth_mag": shape.depth_mag,
         "epoch_minimum": series.origin + shape.minimum_time,
         "epoch_maximum": series.origin + shape.maximum_time,
         "dominant_power": explained(series, fit(series, shape.frequency, 1, n_independent).model),
-        "fit_power": explained(series, whole.model),
+        "fit_power": fit_power,
         "significance": np.arcsinh(-found.log_fap / 10),
         "doubling": np.arcsinh(shape.doubling / 10),
         "alias_margin": np.arcsinh(np.minimum(found.margin, 1e4) / 10),
         "dip_width": shape.dip_width,
-        "asymmetry": shape.asymmetry,
+        "asymmetry": np.where(is_narrow, 0.0, shape.asymmetry),
         "red_share": noise.red_share,
     }
     warnings = {
@@ -133,6 +149,15 @@ def _measure(
         "period_grid_cut_short": series.grid.is_cut_short & ~is_fixed,
     }
     return columns | _second_period(series, whole, shape.frequency, n_independent), warnings
+
+
+def _without_trends(series: Series, wanted: Mask) -> Series:
+    if not wanted.any():
+        return series
+    flat, epochs = flatten(series.select(wanted)), series.runs.spread(wanted)
+    value, raw = series.value.copy(), series.raw.copy()
+    value[epochs], raw[epochs] = flat.value, flat.raw
+    return replace(series, value=value, raw=raw)
 
 
 def _second_period(

@@ -18,7 +18,9 @@ _MIN_BAND_POINTS = 3
 IQR_PER_SIGMA = 1.349
 # No model fits a real star to its error bars: this share of the variance is added to them.
 _MISFIT = 0.1
+_ERROR_FLOOR = 0.01  # of the typical variance, against error bars that are absurdly small
 _VISIT_DAYS = 0.02
+_CLIP_SIGMAS = 5.0
 
 
 @dataclass(frozen=True)
@@ -113,12 +115,13 @@ def make_series(
     return _join_bands(curves, is_searched, settings), np.flatnonzero(is_searched), flags
 
 
-def clip_tails(runs: Runs, values: Floats, sigmas: float = 5.0) -> Floats:
+def _clip_tails(runs: Runs, values: Floats, weights: Floats) -> Floats:
     """Pull in outliers and eclipses, so that a few points cannot decide a period."""
-    low, lower, median, upper, high = runs.quantiles(values, 0.02, 0.25, 0.5, 0.75, 0.98)
+    shares = 0.02, 0.25, 0.5, 0.75, 0.98
+    low, lower, median, upper, high = runs.weighted_quantiles(values, weights, *shares)
     # Coarse rounding can put both quartiles, or all but a few points, on one value.
     fallback = runs.mean(np.abs(values - runs.spread(median)))
-    reach = sigmas * np.where(upper > lower, (upper - lower) / IQR_PER_SIGMA, fallback)
+    reach = _CLIP_SIGMAS * np.where(upper > lower, (upper - lower) / IQR_PER_SIGMA, fallback)
     margin = np.where(high > low, (high - low) / 4, fallback)
     floor = np.maximum(median - reach, low - margin)
     ceiling = np.minimum(median + reach, high + margin)
@@ -127,29 +130,31 @@ def clip_tails(runs: Runs, values: Floats, sigmas: float = 5.0) -> Floats:
 
 def _join_bands(curves: Curves, is_searched: Mask, settings: PeriodSettings) -> Series:
     runs, bands = Runs(offsets_of(curves.lengths[is_searched])), Runs(curves.series_offsets())
-    is_magnitude = np.repeat(curves.is_magnitude, curves.lengths)[bands.firsts]
-    clipped = clip_tails(bands, curves.value)
-    (typical_error,) = bands.quantiles(curves.error, 0.5)
-    relative_variance = np.clip(curves.error / bands.spread(typical_error), 1e-3, 1e6) ** 2
-    rough_weight = 1 / (1 + relative_variance)
-    level = bands.mean(clipped, rough_weight)
-    scatter = np.sqrt(bands.mean((clipped - bands.spread(level)) ** 2, rough_weight))
-    noise_share = np.minimum(typical_error / scatter, 1) ** 2
-    signal_share = np.maximum(1 - noise_share, 0.1)
-    unit = scatter * np.sqrt(signal_share)
-    signed_unit = bands.spread(np.where(is_magnitude, unit, -unit))
-    flux_magnitudes = np.divide(1.086 * unit, level, np.full(len(unit), np.nan), where=level > 0)
-
     order = runs.order(curves.time)
     time = curves.time[order]
     origin = time[runs.firsts] / 2 + time[runs.lasts] / 2
     time -= runs.spread(origin)
     grid = make_grid(runs, time, settings)
     # Points of one visit share their misfit, so a night of 300 exposures is not worth 300 nights.
-    company = _count_neighbours(runs.offsets, time, np.where(grid.is_even, 0.0, _VISIT_DAYS))
-    variance = (relative_variance + _MISFIT) * bands.spread(noise_share / signal_share)
+    company = np.empty(len(time))
+    company[order] = _count_neighbours(runs.offsets, time, np.where(grid.is_even, 0, _VISIT_DAYS))
+
+    clipped = _clip_tails(bands, curves.value, 1 / company)
+    (typical_error,) = bands.quantiles(curves.error, 0.5)
+    relative_variance = np.clip(curves.error / bands.spread(typical_error), 1e-3, 1e6) ** 2
+    rough_weight = 1 / (company * np.maximum(relative_variance, 9))
+    level = bands.mean(clipped, rough_weight)
+    scatter = np.sqrt(bands.mean((clipped - bands.spread(level)) ** 2, rough_weight))
+    noise_share = np.minimum(typical_error / scatter, 1) ** 2
+    signal_share = np.maximum(1 - noise_share, 0.1)
+    variance = (relative_variance + _ERROR_FLOOR) * bands.spread(noise_share / signal_share)
     misfit = _MISFIT * bands.spread((1 - noise_share) / signal_share)
-    weight = 1 / (variance[order] + company * misfit[order])
+    weight = 1 / (variance + company * misfit)[order]
+
+    is_magnitude = np.repeat(curves.is_magnitude, curves.lengths)[bands.firsts]
+    unit = scatter * np.sqrt(signal_share)
+    signed_unit = bands.spread(np.where(is_magnitude, unit, -unit))
+    flux_magnitudes = np.divide(1.086 * unit, level, np.full(len(unit), np.nan), where=level > 0)
     magnitudes_per_unit = bands.spread(np.where(is_magnitude, unit, flux_magnitudes))[order]
     return Series(
         runs=runs,
@@ -189,18 +194,20 @@ def oppose_bands(series: Series, wanted: Mask) -> Series:
 
 
 def flatten(series: Series) -> Series:
-    """Take out whatever is slower than a day and than 24 exposures, sparing eclipses."""
-    runs, grid = series.runs, series.grid
-    wanted = np.where(grid.is_even, np.maximum(1 / grid.tick, 24), 24)
-    n_blocks = np.maximum(runs.lengths // wanted, 1)
-    position = np.arange(len(series.time)) - runs.spread(runs.firsts)
-    block = np.floor(position * runs.spread(n_blocks) / runs.spread(runs.lengths))
-    blocks, _ = runs.split(block)
-    (level,), middle = blocks.quantiles(series.raw, 0.5), blocks.mean(series.time)
+    """Take from each band whatever is slower than a day and than 24 exposures, sparing eclipses."""
+    by_band = np.argsort(series.band, kind="stable")
+    time, raw = series.time[by_band], series.raw[by_band]
+    bands, objects = series.runs.split(series.band[by_band].astype(np.float64))
+    block_length = np.where(series.grid.is_even, np.maximum(1 / series.grid.tick, 24), 24)
+    n_blocks = np.maximum(bands.lengths // objects.spread(block_length), 1)
+    blocks, _ = bands.split(np.floor(bands.progress() * bands.spread(n_blocks)))
+
+    (level,), middle = blocks.quantiles(raw, 0.5), blocks.mean(time)
     own = blocks.spread(np.arange(len(level)))
-    nearest = own + np.where(series.time < middle[own], -1, 1)
-    nearest = np.clip(nearest, runs.spread(own[runs.firsts]), runs.spread(own[runs.lasts]))
+    nearest = own + np.where(time < middle[own], -1, 1)
+    nearest = np.clip(nearest, bands.spread(own[bands.firsts]), bands.spread(own[bands.lasts]))
     distance = np.maximum(np.abs(middle[nearest] - middle[own]), 1e-30)
-    share = np.minimum(np.abs(series.time - middle[own]) / distance, 1)
-    raw = series.raw - level[own] - share * (level[nearest] - level[own])
-    return replace(series, raw=raw, value=clip_tails(runs, raw))
+    share = np.minimum(np.abs(time - middle[own]) / distance, 1)
+    flat = np.empty(len(raw))
+    flat[by_band] = raw - level[own] - share * (level[nearest] - level[own])
+    return replace(series, raw=flat, value=_clip_tails(series.runs, flat, series.weight))

@@ -32,6 +32,11 @@ class PeriodSettings(BaseModel, frozen=True, extra="forbid"):
     max_fap: float = Field(
         0.01, gt=0, le=1, description="A period whose false-alarm probability is higher is null."
     )
+    trust_class: bool = Field(
+        True,
+        description="When classifying, also give the period of a clearly variable object that "
+        "misses max_fap, if its class is one whose members are nearly all periodic.",
+    )
     eclipses: bool = Field(True, description="Also search for narrow eclipses and transits.")
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lightsift.curves import Floats, Indices, Mask
-from lightsift.periods.fits import Fit, explained, fit, score
+from lightsift.periods.fits import Fit, Fitter, explained, fit, score
 from lightsift.periods.series import Series
 
 _N_PHASES = 256
@@ -26,16 +26,16 @@ class Shape(NamedTuple):
     maximum_time: Floats
 
 
-def measure_shape(series: Series, whole: Fit, max_order: Indices, n_independent: Floats) -> Shape:
+def measure_shape(series: Series, whole: Fit, fitter: Fitter, n_independent: Floats) -> Shape:
     """``whole`` is the fit at the frequency at which the curve best repeats."""
     template = whole.template(_N_PHASES)
     minimum, maximum = _peak_phase(template), _peak_phase(-template)
     secondary = _secondary_sigmas(series, whole, template, minimum)
     multiple = _cycles_per_period(whole)
-    has_secondary = (multiple == 1) & (secondary > _SECONDARY_SIGMAS)
+    has_secondary = (multiple == 1) & (secondary > _SECONDARY_SIGMAS) & (_dip_width(template) < 0.4)
     multiple[has_secondary] = 2
 
-    single = fit(series, whole.frequency * multiple, max_order, n_independent)
+    single = fitter(series, whole.frequency * multiple)
     folded = single.template(_N_PHASES)
     dip = _peak_phase(folded)
     alternation = _alternation_sigmas(series, single, folded, dip)

@@ -3,7 +3,7 @@
 from lightsift.models.backend import keras
 from lightsift.models.blueprint import Blueprint
 from lightsift.models.inputs import SUMMARY
-from lightsift.models.layers import recurrent
+from lightsift.models.layers import hidden, recurrent
 from lightsift.models.settings import NetworkSettings
 
 layers = keras.layers
@@ -36,14 +36,14 @@ def _embed(inputs: dict[str, Tensor], settings: NetworkSettings) -> Tensor:
         return layers.Dense(settings.embedding_size)(flat)
 
     towers = [_TOWERS[settings.architecture](view, settings) for view in views]
-    towers += [_hidden(numbers, 2 * settings.units) for numbers in summary]
+    towers += [hidden(numbers, 2 * settings.units) for numbers in summary]
     joined = layers.Dropout(settings.dropout)(_join(towers))
-    joined = layers.Dropout(settings.dropout)(_hidden(joined, 3 * settings.units))
-    return _hidden(joined, settings.embedding_size)
+    joined = layers.Dropout(settings.dropout)(hidden(joined, 3 * settings.units))
+    return hidden(joined, settings.embedding_size)
 
 
 def _feed_forward(view: Tensor, settings: NetworkSettings) -> Tensor:
-    return _hidden(layers.Flatten()(view), 2 * settings.units)
+    return hidden(layers.Flatten()(view), 2 * settings.units)
 
 
 def _time_distributed(view: Tensor, settings: NetworkSettings) -> Tensor:
@@ -74,10 +74,6 @@ def _pool(steps: Tensor) -> Tensor:
     """Forget where along the view things happened, which a shift in phase would change."""
     pooled = [layers.GlobalAveragePooling1D()(steps), layers.GlobalMaxPooling1D()(steps)]
     return _join(pooled)
-
-
-def _hidden(values: Tensor, width: int) -> Tensor:
-    return layers.Activation("silu")(layers.LayerNormalization()(layers.Dense(width)(values)))
 
 
 def _join(parts: list[Tensor]) -> Tensor:

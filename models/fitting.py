@@ -72,7 +72,7 @@ def fit_classifier(
         partial(feed.draw, train),
         feed.examples(validation.inputs, validation.labels) if len(validation) else None,
         loss={"logits": keras.losses.CategoricalCrossentropy(from_logits=True)},
-        schedule=_schedule(settings, len(originals), device),
+        schedule=schedule_for(settings, len(originals), device),
         seed=seed,
         device=device,
         checkpoint=checkpoint,
@@ -98,12 +98,14 @@ def balancing_weights(counts: Array, balance: float) -> Array:
 def draw_rows(train: Labelled, generator: np.random.Generator) -> Array:
     """The rows of one pass: a random copy of each object."""
     order, starts, n_copies = train.copies()
-    objects = np.resize(generator.permutation(len(starts)), _pass_size(len(starts)))
+    objects = draw_objects(len(starts), generator)
     return order[starts[objects] + generator.integers(n_copies[objects])]
 
 
-def _pass_size(n_objects: int) -> int:
-    return min(max(n_objects, _SMALLEST_PASS), _LARGEST_PASS)
+def draw_objects(n_objects: int, generator: np.random.Generator) -> Array:
+    """The objects of one pass."""
+    size = min(max(n_objects, _SMALLEST_PASS), _LARGEST_PASS)
+    return np.resize(generator.permutation(n_objects), size)
 
 
 def _plan(
@@ -125,7 +127,7 @@ def _plan(
     )
 
 
-def _schedule(settings: NetworkSettings, n_objects: int, device: str) -> Schedule:
+def schedule_for(settings: NetworkSettings, n_objects: int, device: str) -> Schedule:
     from lightsift.models.loop import Schedule
 
     # A GPU takes a large batch in the time of a small one, but a small set needs its many steps.

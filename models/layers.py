@@ -1,14 +1,19 @@
-"""Recurrent layers that keep to the settings which cuDNN's kernels need."""
+"""The layers that the networks share."""
 
 from lightsift.models.backend import keras
 
 _CELLS = {"gru": keras.layers.GRU, "lstm": keras.layers.LSTM, "rnn": keras.layers.SimpleRNN}
 
 
+def hidden(values: keras.KerasTensor, width: int) -> keras.KerasTensor:
+    normalised = keras.layers.LayerNormalization()(keras.layers.Dense(width)(values))
+    return keras.layers.Activation("silu")(normalised)
+
+
 def recurrent(
     cell: str, units: int, *, bidirectional: bool = False, return_sequences: bool = False
 ) -> keras.Layer:
-    """A layer without masks or recurrent dropout: gaps are an input channel."""
+    """Set as cuDNN's kernels need it: no recurrent dropout, and no mask, as gaps are a channel."""
     layer = _CELLS[cell](units, return_sequences=return_sequences)
     return keras.layers.Bidirectional(layer) if bidirectional else layer
 

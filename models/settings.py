@@ -20,6 +20,9 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
     tree_rounds: int = Field(
         150, ge=0, le=10_000, description="Rounds of boosted trees; 0 leaves the network alone."
     )
+    early: bool | None = Field(
+        None, description="Also train the early classifier; by default for a set of transients."
+    )
     balance: float = Field(
         0.5, ge=0, le=1, description="An example weighs its class's size to minus this power."
     )
@@ -83,3 +86,4 @@ class ClassifySettings(BaseModel, frozen=True, extra="forbid"):
         "most_probable",
         description="How `predicted_class` is chosen: `balanced` maximises the expected macro-F1.",
     )
+    early: bool = Field(False, description="Also write a transient's classes after each epoch.")

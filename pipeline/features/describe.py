@@ -10,7 +10,7 @@ from lightsift.features import glossary, increments, transient
 from lightsift.features.extras import extra_numbers
 from lightsift.features.folding import FOLD_CHANNELS, FOLD_STEPS, Fold, fold_view
 from lightsift.features.grid import GRID_CHANNELS, grid_view, prepare_for_grid
-from lightsift.features.modulation import modulation_numbers
+from lightsift.features.modulation import modulation_numbers, spectrum_numbers
 from lightsift.features.pooled import Numbers, Pooled, pool_bands, to_brightness
 from lightsift.features.shape import fourier_numbers, profile_numbers, residual_numbers
 from lightsift.features.spec import FeatureSpec, scale_of
@@ -107,7 +107,7 @@ def _measure(
     bands = to_brightness(series, spec.linear)
     pooled = pool_bands(bands)
     numbers = band_numbers(bands, spec.bands) | observing_numbers(pooled)
-    numbers |= distribution_numbers(pooled) | timescale_numbers(pooled)
+    numbers |= distribution_numbers(pooled) | timescale_numbers(pooled) | spectrum_numbers(pooled)
     is_foreign = [scale_of(unit) != spec.unit for unit in curves.objects["unit"].to_pylist()]
     numbers["mean_magnitude"][is_foreign] = np.nan
 
@@ -143,6 +143,7 @@ def _measure_cycle(pooled: Pooled, periods: pa.Table) -> tuple[Floats, Numbers]:
     fold = Fold.of(pooled, np.where(has_period, period, 1.0))
     numbers = {name: periods[name].to_numpy() for name in glossary.SEARCH}
     numbers["log_second_period"] = np.log10(second)
+    numbers["log_rival_period"] = np.log10(periods["rival_period"].to_numpy())
     numbers["log_period_ratio"] = np.log10(second / period)
     for measure in (fourier_numbers, profile_numbers, residual_numbers, modulation_numbers):
         numbers |= measure(pooled, fold)

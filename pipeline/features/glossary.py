@@ -5,6 +5,7 @@ from itertools import pairwise
 
 PERCENTILES = (0, 2, 5, 10, 25, 40, 60, 75, 90, 95, 98, 100)
 LAG_EDGES_DAYS = (0.05, 0.5, 4.0, 12.0, 35.0, 100.0, 300.0, 1000.0)
+SPECTRUM_EDGES_DAYS = (12, 25, 50, 100, 200, 450, 1000, 4000)
 
 
 def by_lag(prefix: str, phrase: str = "") -> dict[str, str]:
@@ -53,6 +54,11 @@ VARIABILITY = {
     "step_skewness": "sudden rises against sudden falls",
     "step_kurtosis": "weight of sudden jumps",
     **by_lag("change", "change"),
+    **{
+        f"{kind}_power_{shortest}_to_{longest}_days": f"{phrase} of {shortest} to {longest} days"
+        for shortest, longest in pairwise(SPECTRUM_EDGES_DAYS)
+        for kind, phrase in {"peak": "strongest cycle", "mean": "variation on scales"}.items()
+    },
 }
 
 # Taken from the period search's table.
@@ -71,6 +77,7 @@ PERIODIC = {
     "log_cycles": "number of cycles observed",
     "log_offset_from_day": "distance of the period from a day's fractions",
     "log_second_period": "second period",
+    "log_rival_period": "runner-up period",
     "log_period_ratio": "ratio of the second period to the first",
     "log_first_harmonic": "amplitude of the main sine",
     "high_harmonics": "sharpness of the cycle",
@@ -110,6 +117,9 @@ PERIODIC = {
     "residual_kurtosis": "weight of points far from the cycle",
     "residual_roughness": "randomness of the scatter about the cycle",
     "scatter_when_bright": "scatter near maximum",
+    "log_scatter_at_maximum": "change of the maximum from cycle to cycle",
+    "log_scatter_at_minimum": "change of the minimum from cycle to cycle",
+    "log_scatter_on_rise": "change of the rise from cycle to cycle",
     "scatter_when_steep": "scatter on the steep parts",
     **by_lag("residual_change", "departure from the cycle"),
     "drift_of_level": "drift of the mean level",
@@ -125,6 +135,8 @@ PERIODIC = {
     "lower_mode_significance": "significance of a slower pulsation mode",
     "lower_mode_depth": "amplitude of a slower pulsation mode",
     "lower_mode_with_coupling": "coupling to a slower pulsation mode",
+    "lower_mode_contrast": "clarity of a slower pulsation mode",
+    "upper_mode_contrast": "clarity of a faster pulsation mode",
     "lower_mode_ratio": "period ratio of two pulsation modes",
     "upper_mode_significance": "significance of a faster pulsation mode",
     "upper_mode_with_coupling": "coupling to a faster pulsation mode",

@@ -1,9 +1,13 @@
-"""What is left after the mean cycle: slow modulation of it, or a second pulsation mode."""
+"""Targeted searches: slow variation, modulation of the mean cycle, and a second pulsation mode."""
+
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from lightsift.curves import Floats, Indices
 from lightsift.features.folding import Fold
+from lightsift.features.glossary import SPECTRUM_EDGES_DAYS
 from lightsift.features.pooled import Numbers, Pooled
 from lightsift.kernels import vector_kernel
 
@@ -15,24 +19,23 @@ _TRIALS_PER_PEAK = 3
 _MOST_TRIALS = 800
 
 
+def spectrum_numbers(pooled: Pooled) -> Numbers:
+    """The strongest sine in each range of long periods, and the mean power there."""
+    search = _searcher(pooled, pooled.weight, pooled.value, [np.ones_like(pooled.value)] * 3)
+    numbers, everyone = {}, np.ones(len(pooled))
+    for shortest, longest in pairwise(SPECTRUM_EDGES_DAYS):
+        peaks = search(everyone / longest, everyone / shortest)
+        numbers[f"peak_power_{shortest}_to_{longest}_days"] = peaks[_ADDED]
+        numbers[f"mean_power_{shortest}_to_{longest}_days"] = peaks[_BACKGROUND] / 2
+    return numbers
+
+
 def modulation_numbers(pooled: Pooled, fold: Fold) -> Numbers:
     """Search the residuals for a sine that adds to the cycle, scales it or shifts its phase."""
     cycle = fold.single
     noise = np.sqrt(pooled.total(fold.weight * cycle.residual**2))
-
-    def projection(template: Floats) -> Floats:
-        size = np.sqrt(pooled.total(fold.weight * template**2))
-        return fold.weight * cycle.residual * template / pooled.per_point(size * noise)
-
-    templates = (np.ones_like(cycle.model), cycle.model, fold.slope)
-    projections = np.array([projection(template) for template in templates], np.float32)
-
-    def search(low: Floats, high: Floats) -> Floats:
-        trials = np.clip((high - low) * pooled.span_days * _TRIALS_PER_PEAK, 1, _MOST_TRIALS)
-        return _strongest_peaks(
-            pooled.offsets, pooled.time, projections, low, high, trials.astype(np.int64)
-        ).T
-
+    templates = [np.ones_like(cycle.model), cycle.model, fold.slope]
+    search = _searcher(pooled, fold.weight, cycle.residual, templates)
     frequency = 1 / cycle.period
     fastest = np.minimum(_FASTEST_MODULATION_PER_DAY, frequency / 4)
     slowest = np.minimum(1.5 / pooled.span_days, fastest)
@@ -56,10 +59,32 @@ def modulation_numbers(pooled: Pooled, fold: Fold) -> Numbers:
         "lower_mode_significance": lower[_ADDED] * epochs,
         "lower_mode_depth": np.sqrt(lower[_ADDED]) * noise,
         "lower_mode_with_coupling": lower[_COMBINED] * epochs,
+        "lower_mode_contrast": lower[_COMBINED] / slow[_BACKGROUND],
         "lower_mode_ratio": lower[_ADDED_AT] / frequency,
         "upper_mode_significance": upper[_ADDED] * epochs,
+        "upper_mode_contrast": upper[_COMBINED] / slow[_BACKGROUND],
         "upper_mode_with_coupling": upper[_COMBINED] * epochs,
     }
+
+
+def _searcher(
+    pooled: Pooled, weight: Floats, signal: Floats, templates: list[Floats]
+) -> Callable[[Floats, Floats], Floats]:
+    """A search between each object's two frequencies for a sine times each of three templates."""
+
+    def normalised(values: Floats) -> Floats:
+        return values / pooled.per_point(np.sqrt(pooled.total(weight * values**2)))
+
+    weighted = weight * normalised(signal)
+    projections = np.array([weighted * normalised(template) for template in templates], np.float32)
+
+    def search(low: Floats, high: Floats) -> Floats:
+        trials = np.clip((high - low) * pooled.span_days * _TRIALS_PER_PEAK, 1, _MOST_TRIALS)
+        return _strongest_peaks(
+            pooled.offsets, pooled.time, projections, low, high, trials.astype(np.int64)
+        ).T
+
+    return search
 
 
 # What `_strongest_peaks` reports. Powers are shares of the residual variance.

@@ -103,6 +103,7 @@ def pool_bands(bands: Weighted) -> Pooled:
     merged = Weighted.weigh(
         Series(offsets, time, value, error, owner, bands.band[first], bands.is_magnitude[first])
     )
+    value = _tame_wild_points(merged)
     # The floor keeps a perfectly constant curve finite.
     scatter = np.maximum(merged.deviation(value), 1e-3 * merged.typical_error)
     scaled = replace(
@@ -112,6 +113,16 @@ def pool_bands(bands: Weighted) -> Pooled:
         error=error / merged.per_point(scatter),
     )
     return Pooled(**vars(scaled), scatter=scatter)
+
+
+def _tame_wild_points(series: Weighted) -> Floats:
+    """Compress what lies far beyond the third most extreme point, keeping the order."""
+    ordered = _sort_runs(series.offsets, series.value)
+    spared = np.minimum(series.lengths // 20, 2)
+    low, high = ordered[series.offsets[:-1] + spared], ordered[series.offsets[1:] - 1 - spared]
+    margin = series.per_point(0.1 * (high - low) + series.typical_error)
+    inside = series.value.clip(series.per_point(low), series.per_point(high))
+    return inside + margin * np.arcsinh((series.value - inside) / margin)
 
 
 def _band_gains(bands: Weighted) -> Floats:

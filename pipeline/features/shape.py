@@ -80,6 +80,11 @@ def residual_numbers(pooled: Pooled, fold: Fold) -> Numbers:
     pull = np.abs(residual) / pooled.error
     pull_contrast = pull / pooled.per_point(robust(pull)) - 1
     slope = np.abs(fold.slope)
+
+    def log_scatter_where(measure: Floats) -> Floats:
+        emphasis = np.maximum(measure, 0) ** 2
+        return np.log10(pooled.average(emphasis * np.abs(residual)) / pooled.average(emphasis) * pooled.scatter)
+
     standard = residual / pooled.per_point(np.sqrt(variance))
     return {
         "log_unexplained_share": np.log10(robust(fold.single.residual**2)),
@@ -90,6 +95,9 @@ def residual_numbers(pooled: Pooled, fold: Fold) -> Numbers:
         "residual_kurtosis": pooled.average(square * square) / plain_variance**2,
         "residual_roughness": pooled.mean(successive_differences(pooled, standard) ** 2),
         "scatter_when_bright": robust(pull_contrast * model) / np.sqrt(robust(model**2)),
+        "log_scatter_at_maximum": log_scatter_where(model),
+        "log_scatter_at_minimum": log_scatter_where(-model),
+        "log_scatter_on_rise": log_scatter_where(fold.slope),
         "scatter_when_steep": robust(pull_contrast * slope) / robust(slope),
         **structure_numbers(pooled, standard, "residual_change"),
     }

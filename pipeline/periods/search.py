@@ -174,8 +174,9 @@ def _second_period(
     rows, best = np.arange(len(series)), (scores - np.nan_to_num(np.log(peaks))).argmax(axis=1)
     frequency = peaks[rows, best]
     sine = fit(residual, np.nan_to_num(frequency, nan=1.0), 1, n_independent)
+    power = np.where(frequency > 0, explained(residual, sine.model), np.nan)
     return {
         "second_period": 1 / frequency,
-        "second_power": np.where(frequency > 0, explained(residual, sine.model), np.nan),
+        "second_power": power,
         "second_significance": np.arcsinh(scores[rows, best] / 10),
     }

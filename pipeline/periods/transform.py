@@ -20,9 +20,10 @@ from lightsift.periods.lanes import WIDTH, load, store, store_power, times_i
 Singles = NDArray[np.float32]
 
 # The "exponential of semicircle" spreading kernel of Barnett, Magland and af Klinteberg (2019).
-_TAPS = 4
-_STEEPNESS = 2.38 * _TAPS
+_TAPS = 5
+_STEEPNESS = 1.9 * _TAPS
 _MESH_SIZES = np.array([4**5, 4**6, 4**7])
+_LONGEST_SERIES = np.array([400, 5000])  # for each size but the last
 
 
 class Mesh(NamedTuple):
@@ -35,7 +36,7 @@ class Mesh(NamedTuple):
 
 def mesh_sizes(lengths: Indices) -> Indices:
     """The fastest mesh for series of these lengths: longer series repay fewer, larger tiles."""
-    return _MESH_SIZES[np.searchsorted(_MESH_SIZES[:-1] * 3 // 4, lengths)]
+    return _MESH_SIZES[np.searchsorted(_LONGEST_SERIES, lengths)]
 
 
 @cache
@@ -44,7 +45,7 @@ def make_mesh(size: int) -> Mesh:
     nodes, weights = np.polynomial.legendre.leggauss(32)
     distance = nodes * _TAPS / 2
     kernel = weights * np.exp(_STEEPNESS * (np.sqrt(1 - nodes**2) - 1)) * _TAPS / 2
-    kept = np.arange(-size // 4, size // 4) / size
+    kept = np.arange(-3 * size // 8, 3 * size // 8) / size
     response = (kernel * np.cos(2 * np.pi * kept[:, None] * distance)).sum(axis=1)
     return Mesh(
         twiddles=np.exp(2j * np.pi * np.arange(size) / size).astype(np.complex64),
@@ -59,7 +60,7 @@ def fourier_power(
 ) -> Singles:
     """``abs(sum(amplitude * exp(2j * pi * f * time))) ** 2`` for ``f = first + step * k``."""
     size = len(mesh.twiddles)
-    per_tile = WIDTH * size // 2
+    per_tile = WIDTH * size * 3 // 4
     terms = np.empty((len(time), 2, WIDTH), np.float32)
     tile_turn = np.empty(len(time), np.complex64)
     taps = np.empty((len(time), _TAPS), np.float32)
@@ -94,7 +95,7 @@ def fourier_power(
 
 @vector_kernel
 def _transform(nodes: Singles, mesh: Mesh, power: Singles) -> None:
-    """A radix-4 FFT in place, which writes the power of the central half of the frequencies."""
+    """A radix-4 FFT in place, which keeps the power of the central three quarters of its range."""
     twiddles, reversed_digits, correction = mesh
     size = len(twiddles)
     quarter, stride = size // 4, 1
@@ -113,6 +114,12 @@ def _transform(nodes: Singles, mesh: Mesh, power: Singles) -> None:
     for group in range(size // 4):
         a, b = load(nodes, 4 * group), load(nodes, 4 * group + 1)
         c, d = load(nodes, 4 * group + 2), load(nodes, 4 * group + 3)
-        below, above = reversed_digits[group], reversed_digits[group] + size // 4
-        store_power(power, below, ((a - c) - times_i(b - d)) * correction[below])
-        store_power(power, above, ((a + c) + (b + d)) * correction[above])
+        low = reversed_digits[group] + size // 8
+        high = low + size // 4
+        store_power(power, low, ((a - c) - times_i(b - d)) * correction[low])
+        store_power(power, high, ((a + c) + (b + d)) * correction[high])
+        if low < size // 4:
+            outer, lanes = high + size // 4, (a - c) + times_i(b - d)
+        else:
+            outer, lanes = low - size // 4, (a + c) - (b + d)
+        store_power(power, outer, lanes * correction[outer])

@@ -58,7 +58,7 @@ def run_backtest(
     applies: Mapping[str, Mask],
     n_objects: int,
 ) -> Backtest:
-    """Test each model on the series that it applies to. The first stands in where one has no say."""
+    """Test each model on the series that it applies to. The first stands in for any gap."""
     series, share = history.series, _share_before(history)
     which = series.per_point(np.arange(len(series)))
     tested, forecasts = [], []

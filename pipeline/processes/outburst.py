@@ -25,7 +25,7 @@ _JITTER_MAG = 0.01
 
 
 def is_outburst(series: Series) -> Mask:
-    """Whether the series is smooth, is bright for one stretch, and changes by enough for a transient."""
+    """Whether the series is smooth, bright for one stretch, and of a large enough amplitude."""
     magnitude, error = _as_magnitudes(series)[:2]
     brightest, faintest = series.minimum(magnitude), series.maximum(magnitude)
     is_bright = magnitude <= series.per_point((brightest + faintest) / 2)

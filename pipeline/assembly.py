@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lightsift.config import Config
-from lightsift.stages import side_by_side
+from lightsift.stages import all_flags, side_by_side
 
 _LEADING = ("object_id", "ra", "dec", "status", "n_obs")
 _INTERNAL = ("artefacts", "outlier_vector")
@@ -15,10 +14,8 @@ _INTERNAL = ("artefacts", "outlier_vector")
 
 def period_rows(objects: pa.Table, periods: pa.Table) -> pa.Table:
     from lightsift.periods.classes import publish_periods
-    from lightsift.readers.words import merge_lists
 
-    both = pc.binary_join_element_wise(objects["flags"], periods["period_flags"], ";")
-    flags = merge_lists(both, np.arange(len(both)), len(both))
+    flags = all_flags(objects, periods)
     context = objects.select(["status", "time_system"]).append_column("flags", flags)
     return side_by_side([objects.select(["object_id"]), publish_periods(periods), context])
 
@@ -49,7 +46,8 @@ def match_columns(batches: Iterable[pa.Table], config: Config) -> pa.Table:
         return rows.select(["object_id", "ra", "dec", "predicted_class", *classes])
 
     catalog = pa.concat_tables(map(matched_on, batches))
-    return crossmatch(catalog, read_any_table(config.crossmatch.table), config.crossmatch)
+    other = read_any_table(config.crossmatch.table, config.labelling)
+    return crossmatch(catalog, other, config.crossmatch)
 
 
 def short_list_rows(

@@ -1,6 +1,5 @@
 """What the user's own tables say about each object, aligned with a table of objects."""
 
-import logging
 from collections.abc import Sequence
 
 import pyarrow as pa
@@ -10,7 +9,6 @@ from lightsift.errors import InputError
 from lightsift.readers.labels import join_labels, join_table, read_labels
 from lightsift.readers.tables import read_any_table
 
-log = logging.getLogger("lightsift")
 
 
 def labels_of(objects: pa.Table, source: object, config: Config) -> tuple[pa.Table, dict[str, int]]:
@@ -21,8 +19,8 @@ def labels_of(objects: pa.Table, source: object, config: Config) -> tuple[pa.Tab
 def known_periods_of(objects: pa.Table, config: Config) -> pa.Table:
     """The column ``period``, null where it is to be searched for."""
     source = config.periods.known
-    joined = join_table(objects, read_any_table(source), config.labelling.radius_arcsec)
-    return _numbers([joined], ["period"], str(source))
+    joined = join_table(objects, read_any_table(source, config.labelling), config.labelling.radius_arcsec)
+    return pa.table(_numbers([joined], ["period"], str(source)))
 
 
 def extras_of(
@@ -31,12 +29,14 @@ def extras_of(
     """The extra model inputs, from the labels table or else from ``ingest.metadata``."""
     tables = [] if labels is None else [labels]
     if config.ingest.metadata:
-        metadata = read_any_table(config.ingest.metadata)
+        metadata = read_any_table(config.ingest.metadata, config.ingest)
         tables.append(join_table(objects, metadata, config.labelling.radius_arcsec))
-    return _numbers(tables, names, "the labels table or ingest.metadata")
+    columns = _numbers(tables, names, "the labels table or ingest.metadata")
+    # With the ids, the table has its length even when there are no extra inputs.
+    return pa.table({"object_id": objects["object_id"], **columns})
 
 
-def _numbers(tables: Sequence[pa.Table], names: Sequence[str], source: str) -> pa.Table:
+def _numbers(tables: Sequence[pa.Table], names: Sequence[str], source: str) -> dict[str, pa.ChunkedArray]:
     available = {name.lower(): table[name] for table in tables[::-1] for name in table.column_names}
     columns = {}
     for name in names:
@@ -46,4 +46,4 @@ def _numbers(tables: Sequence[pa.Table], names: Sequence[str], source: str) -> p
             columns[name] = available[name.lower()].cast(pa.float64())
         except pa.ArrowException as error:
             raise InputError(f"the column {name} in {source} is not numeric: {error}") from None
-    return pa.table(columns)
+    return columns

@@ -1,16 +1,16 @@
-"""What `outliers` measures strangeness against when there is no model: the sample itself, frozen."""
+"""What `outliers` measures strangeness against without a model: the sample itself, frozen."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
-from lightsift.assembly import period_rows
 from lightsift.config import Config
 from lightsift.curves import Curves
 from lightsift.features.spec import FeatureSpec
 from lightsift.models.bundle import read_description, write_description
 from lightsift.models.outliers.scorer import OutlierScorer
+from lightsift.periods.classes import publish_periods
 from lightsift.screening.scoring import fit_scorer, score_outliers
 from lightsift.stages import side_by_side
 
@@ -56,4 +56,5 @@ class Reference:
         }
         classes = pa.table({name: pa.repeat(value, len(curves)) for name, value in blanks.items()})
         outliers = score_outliers(self.scorer, curves, periods, features, self.spec)
-        return side_by_side([period_rows(curves.objects, periods), classes, outliers])
+        state = curves.objects.select(["status", "flags"])
+        return side_by_side([state, publish_periods(periods), classes, outliers])

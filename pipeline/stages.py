@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from lightsift.curves import Curves
 from lightsift.periods.settings import PeriodSettings
+from lightsift.readers.words import merge_lists
 
 if TYPE_CHECKING:
     from lightsift.config import Config
@@ -56,9 +57,16 @@ def score(
     from lightsift.classification import classify_batch
     from lightsift.reference import Reference
 
+    curves = curves.with_objects(flags=all_flags(curves.objects, periods))
     if isinstance(judge, Reference):
         return judge.score(curves, periods, features)
     return classify_batch(judge, curves, periods, features, config)
+
+
+def all_flags(objects: pa.Table, periods: pa.Table) -> pa.Array:
+    """Those of the curve and those of its period."""
+    both = pc.binary_join_element_wise(objects["flags"], periods["period_flags"], ";")
+    return merge_lists(both, np.arange(len(both)), len(both))
 
 
 def measure(

@@ -83,6 +83,8 @@ class Split(Specifies):
 
 
 class GivenModel(Specifies):
+    priority = 2  # a wrong name is found before anything is read
+
     def settings(self) -> object:
         from lightsift.models.bundle import find_bundle
 

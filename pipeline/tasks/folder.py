@@ -19,7 +19,7 @@ MANIFEST = "manifest.json"
 
 
 class OutputFolder:
-    """What users read lies in ``path``; the product's own state in the hidden folder ``private``."""
+    """What users read lies in ``path``; our own state in the hidden folder ``private``."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()

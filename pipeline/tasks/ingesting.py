@@ -38,9 +38,12 @@ class Ingest(Step):
         return [Shard(**shard) for shard in self.receipt.facts["_shards"]]
 
     def work(self, receipt: Receipt) -> None:
+        from lightsift.readers.metadata import read_metadata
         from lightsift.tasks.index import FOLDER, Index, only_files, summarise
 
         store, settings = self.job.store, self.config.ingest
+        if settings.metadata:
+            read_metadata(settings.metadata, settings)  # to fail once, not for each input
         previous = Index.load(store)
         pieces = f"pieces-{fingerprint(code_version(), settings)}"
         has_pieces = previous.pieces == pieces and store.exists(pieces)

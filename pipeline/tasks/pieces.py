@@ -58,7 +58,7 @@ def group_files(files: Sequence[InputFile], workers: int) -> Iterator[list[Input
 def read_group(
     store: Store, folder: str, settings: IngestSettings, files: Sequence[InputFile]
 ) -> GroupResult:
-    """Read files into pieces. The members of a file that failed half way are the caller's to drop."""
+    """Read files into pieces. The caller drops the members of a file that failed half way."""
     result = GroupResult()
     pending: list[tuple[str, Curves]] = []
     for file in files:

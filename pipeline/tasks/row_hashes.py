@@ -13,8 +13,6 @@ Hashes = NDArray[np.uint64]
 
 
 def hash_rows(table: pa.Table) -> Hashes:
-    if not table.num_columns:
-        return np.zeros(len(table), np.uint64)
     return np.array(hash_pandas_object(table.to_pandas(), index=False, categorize=False))
 
 
@@ -40,6 +38,7 @@ def hash_curves(raw: Curves) -> Hashes:
 
 def _absorb(state: Hashes, bits: Hashes) -> None:
     """Mix ``bits`` into ``state``, with the finaliser of SplitMix64."""
+    state *= 0x9E3779B97F4A7C15  # or else equal hashes would cancel
     state ^= bits
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state ^= state >> shift

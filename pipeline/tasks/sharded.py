@@ -144,6 +144,8 @@ class Stage(Sharded):
 class Joined(Sharded):
     """Rows that come from the user's tables. Only objects whose row changed are affected."""
 
+    priority = 1  # a faulty table is found before the long work starts
+
     @abstractmethod
     def rows(self, objects: pa.Table, receipt: Receipt) -> pa.Table:
         """One row for each of ``objects``."""

@@ -9,6 +9,7 @@ import bisect
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -55,7 +56,7 @@ def cut_shards(
         if len(edges) <= 2:
             shards.append(Shard(parent.name, parent.first_id, start, stop))
             continue
-        for part, (low, high) in enumerate(zip(edges, edges[1:], strict=False)):
+        for part, (low, high) in enumerate(pairwise(edges)):
             first_id = object_ids[low].as_py() if part else parent.first_id
             shards.append(Shard(f"{parent.name}-{part}", first_id, low, high))
     return shards
@@ -100,7 +101,7 @@ class ShardedTable:
         fingerprints: Hashes,
         compute: Callable[[Indices], pa.Table],
     ) -> int:
-        """Bring a shard up to date, asking ``compute`` for stale rows only. Returns their number."""
+        """Bring a shard up to date, asking ``compute`` for stale rows only. Returns how many."""
         source = next(filter(self.store.exists, map(self._file, shard.lineage)), None)
         kept_at = np.full(len(object_ids), -1)
         if source:

@@ -87,11 +87,14 @@ class Prepare(Step):
         from lightsift.preprocess.ensemble import compare_averages
 
         config, clean, stage = self.config, Clean(self.job), Preprocess(self.job)
+        metadata = clean.metadata()
+        if config.stabilise.method != "none":
+            metadata["unit"] = ""  # a root or a logarithm is not in the input's unit
         with self.publishing(receipt) as staged:
             for name in ("prepared", "diagnostics"):
-                write_table(staged / f"{name}.parquet", stage.rows(name), clean.metadata())
+                write_table(staged / f"{name}.parquet", stage.rows(name), metadata)
             averages = compare_averages(pa.concat_tables(stage.rows("diagnostics")))
-            write_table(staged / "ensemble.parquet", [averages], clean.metadata())
+            write_table(staged / "ensemble.parquet", [averages], metadata)
             if config.plot:
                 from lightsift.preprocess.plots import plot_steps
 

@@ -13,8 +13,8 @@ from lightsift.tasks.runner import run_job
 class Run:
     """A finished job's folder."""
 
-    def __init__(self, command, out, **settings):
-        config = load_config({"out": out, "settle_seconds": 0, "workers": 2}, settings)
+    def __init__(self, command, out, config=None, **settings):
+        config = load_config(config, {"out": out, "settle_seconds": 0, "workers": 2}, settings)
         self.problems = run_job(command, config).problems
         self.out = out
         self.manifest = json.loads((out / "manifest.json").read_text())

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lightsift.curves import Curves
-from lightsift.tasks.row_hashes import hash_curves
+from lightsift.tasks.row_hashes import combine, hash_curves
 from lightsift.tasks.shards import SHARD_EPOCHS, Shard, ShardedTable, cut_shards
 from lightsift.tasks.store import Store
 
@@ -60,3 +60,8 @@ def test_an_objects_fingerprint_ignores_order_and_division(order, cut_at):
     parts = Curves.from_arrays(["a", "a"], [cut_at, 6 - cut_at], time[order], time[order] ** 2, 0.1)
     edited = Curves.from_arrays(["a"], [6], time, time**2, 0.2)
     assert hash_curves(parts).sum() == hash_curves(whole).sum() != hash_curves(edited).sum()
+
+
+def test_a_fingerprint_does_not_cancel_with_one_derived_from_it():
+    curves = np.arange(1, 100, dtype=np.uint64)
+    assert len(set(combine([curves, combine([curves])]))) == len(curves)

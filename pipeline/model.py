@@ -14,10 +14,11 @@ from lightsift.models.bundle import find_bundle, read_description, reading, writ
 from lightsift.models.calibration import Calibration
 from lightsift.models.classifier import Classifier
 from lightsift.models.domain import Domain
+from lightsift.models.early import EarlyClassifier
 from lightsift.models.outliers.scorer import OutlierScorer
 from lightsift.roster import Roster
 
-_OUTLIERS = "outliers"
+_OUTLIERS, _EARLY = "outliers", "early"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Model:
     """Made by `lightsift.train` or `load_model`. Threads may share one.
 
     ``references`` is missing only between `fit_model` and `calibrate_model`.
+    ``early`` is there if the model was trained on transients.
     """
 
     spec: FeatureSpec
@@ -45,6 +47,7 @@ class Model:
     classifier: Classifier
     roster: Roster
     references: References | None = None
+    early: EarlyClassifier | None = None
 
     def __repr__(self) -> str:
         return f"<Model {self.model_id}: {', '.join(self.classes)}>"
@@ -54,6 +57,8 @@ class Model:
         """A digest of everything that decides a catalog row."""
         digest = hashlib.sha256(json.dumps(self._description()).encode())
         digest.update(self.classifier.fingerprint.encode())
+        if self.early is not None:
+            digest.update(self.early.fingerprint.encode())
         parts: list[object] = [self.roster]
         if self.references is not None:
             digest.update(self.references.scorer.digest.encode())
@@ -72,12 +77,15 @@ class Model:
             self.references.calibration.save(folder)
             self.references.domain.save(folder)
             self.references.scorer.save(folder / _OUTLIERS)
+        if self.early is not None:
+            self.early.save(folder / _EARLY)
         write_description(folder, {"model_id": self.model_id, **self._description()})
 
     def _description(self) -> dict[str, Any]:
         return {
             "classes": self.classes,
             "period_habits": self.references and self.references.habits,
+            "has_early": self.early is not None,
             "features": self.spec.model_dump(mode="json"),
         }
 
@@ -89,8 +97,9 @@ def load_model(name_or_folder: str | Path) -> Model:
     with reading(folder):
         spec = FeatureSpec.model_validate(description["features"])
         classes, habits = tuple(description["classes"]), description["period_habits"]
+        early = EarlyClassifier.load(folder / _EARLY) if description["has_early"] else None
     references = None
     if habits is not None:
         scorer = OutlierScorer.load(folder / _OUTLIERS)
         references = References(Calibration.load(folder), Domain.load(folder), scorer, habits)
-    return Model(spec, classes, Classifier.load(folder), Roster.load(folder), references)
+    return Model(spec, classes, Classifier.load(folder), Roster.load(folder), references, early)

@@ -13,6 +13,7 @@ from lightsift.config import Config
 from lightsift.curves import Mask
 from lightsift.examples import Examples, with_copies
 from lightsift.features.describe import USABLE, as_inputs
+from lightsift.features.early import fit_early_head
 from lightsift.model import Model, References, load_model
 from lightsift.models.calibration import Calibration
 from lightsift.models.classifier import Classifier
@@ -44,7 +45,12 @@ def fit_model(
     train = with_copies(examples, plan.labels, rows, plan.spec, config)
     validation = np.flatnonzero(_usable_in(plan, examples, VALIDATION))
     classifier = _fit(plan, examples, train, validation, config, checkpoint, progress)
-    return Model(plan.spec, plan.classes, classifier, Roster.of(plan.examples, examples.curves))
+    held = np.flatnonzero(_usable_in(plan, examples, VALIDATION, CALIBRATION))
+    early = fit_early_head(
+        examples.curves, plan.labels, rows, held, len(plan.classes), plan.spec, config, checkpoint
+    )
+    roster = Roster.of(plan.examples, examples.curves)
+    return Model(plan.spec, plan.classes, classifier, roster, early=early)
 
 
 def calibrate_model(model: Model, plan: Plan, examples: Examples, config: Config) -> Model:

@@ -3,7 +3,7 @@ CONFIG ?= examples/simulated.toml
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: pipeline test lint types bench
+.PHONY: pipeline test lint types docs bench
 
 pipeline: .venv/installed
 	$(BIN)/lightsift run $(CONFIG)
@@ -20,6 +20,10 @@ types: .venv/installed-test
 	rm -rf build/types && mkdir -p build/types/lightsift
 	cp -R pipeline/. models catalogs build/types/lightsift
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p lightsift
+
+docs: .venv/installed
+	$(BIN)/python recipes/settings_page.py
+	$(BIN)/python -m lightsift.catalogs.schema docs/catalog.md
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -4,6 +4,7 @@ import pytest
 
 from lightsift import InputError
 from lightsift.configure import all_settings, load_config, parse_assignments
+from recipes.settings_page import PAGE, current_page
 
 EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.toml"))
 
@@ -65,3 +66,7 @@ def test_the_examples_are_valid(file):
 
 def test_every_setting_is_described():
     assert [key for key, field in all_settings() if not field.description] == []
+
+
+def test_the_manual_lists_the_current_settings():
+    assert PAGE.read_text(encoding="utf-8") == current_page(), "run make docs"

@@ -90,7 +90,9 @@ def classify(
     ``labels`` supplies only missing positions, and the model's extra inputs if it has any.
     """
     curves, chosen = _load(source, config, settings)
-    return _catalog(curves, _as_model(model), labels, chosen)
+    model = _as_model(model)
+    stages.warn_of_fixed_settings(model.spec, chosen)
+    return _catalog(curves, model, labels, chosen)
 
 
 def classify_early(

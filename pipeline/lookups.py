@@ -10,7 +10,6 @@ from lightsift.readers.labels import join_labels, join_table, read_labels
 from lightsift.readers.tables import read_any_table
 
 
-
 def labels_of(objects: pa.Table, source: object, config: Config) -> tuple[pa.Table, dict[str, int]]:
     """``label``, ``ra``, ``dec`` and the table's other columns, and how the join went."""
     return join_labels(objects, read_labels(source, config.labelling), config.labelling)
@@ -19,7 +18,9 @@ def labels_of(objects: pa.Table, source: object, config: Config) -> tuple[pa.Tab
 def known_periods_of(objects: pa.Table, config: Config) -> pa.Table:
     """The column ``period``, null where it is to be searched for."""
     source = config.periods.known
-    joined = join_table(objects, read_any_table(source, config.labelling), config.labelling.radius_arcsec)
+    joined = join_table(
+        objects, read_any_table(source, config.labelling), config.labelling.radius_arcsec
+    )
     return pa.table(_numbers([joined], ["period"], str(source)))
 
 
@@ -36,7 +37,9 @@ def extras_of(
     return pa.table({"object_id": objects["object_id"], **columns})
 
 
-def _numbers(tables: Sequence[pa.Table], names: Sequence[str], source: str) -> dict[str, pa.ChunkedArray]:
+def _numbers(
+    tables: Sequence[pa.Table], names: Sequence[str], source: str
+) -> dict[str, pa.ChunkedArray]:
     available = {name.lower(): table[name] for table in tables[::-1] for name in table.column_names}
     columns = {}
     for name in names:

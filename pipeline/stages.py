@@ -3,6 +3,7 @@
 Each takes a batch of curves and tables aligned with it, and returns an aligned table.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 _FORECASTER_OBJECTS = 10_000
 
+_log = logging.getLogger(__name__)
+
 
 def find_periods(
     curves: Curves, *, settings: PeriodSettings, known: pa.Table | None = None
@@ -35,6 +38,14 @@ def find_periods(
 def period_settings_for(spec: "FeatureSpec", config: "Config") -> PeriodSettings:
     """The search that a model was trained with, except for what the user has set."""
     return spec.periods.model_copy(update=config.periods.model_dump(exclude_unset=True))
+
+
+def warn_of_fixed_settings(spec: "FeatureSpec", config: "Config") -> None:
+    """A model must see curves as it did in training, whatever these sections say now."""
+    for section in ("resample", "detrend", "stabilise"):
+        for key, value in getattr(config, section).model_dump(exclude_unset=True).items():
+            if value not in (fixed := getattr(getattr(spec, section), key), "auto"):
+                _log.warning("%s.%s stays %r, as the model was trained", section, key, fixed)
 
 
 def find_features(

@@ -91,6 +91,9 @@ class GivenModel(Specifies):
         return folder_content(find_bundle(str(self.config.model)))
 
     def work(self, receipt: Receipt) -> None:
+        from lightsift.stages import warn_of_fixed_settings
+
+        warn_of_fixed_settings(self.spec(), self.config)
         receipt.facts = {"model_id": self.judge().model_id}
 
     def judge(self) -> "Model":

@@ -78,6 +78,8 @@ def read_group(
 
 def gather(store: Store, folder: str, members: pa.Table) -> tuple[Curves, pa.Table]:
     """The raw curves of these rows of `MEMBER_SCHEMA`, and the rows in the curves' order."""
+    if not len(members):
+        return Curves.concat([]), members
     members = members.sort_by([(key, "ascending") for key in ("piece", "batch", "row")])
     batches = members.group_by(["piece", "batch"], use_threads=False).aggregate([("row", "list")])
     parts = []
@@ -85,9 +87,8 @@ def gather(store: Store, folder: str, members: pa.Table) -> tuple[Curves, pa.Tab
         wanted = batches.filter(pc.equal(batches["piece"], piece)).sort_by("batch")
         stored = store.read_batches(f"{folder}/{piece}", wanted["batch"].to_pylist())
         for batch, rows in zip(stored, wanted["row_list"], strict=True):
-            chosen = batch if len(rows) == len(batch) else batch.take(rows.values)
-            parts.append(Curves.from_arrow(pa.table(chosen)))
-    return Curves.concat(parts), members
+            parts.append(batch if len(rows) == len(batch) else batch.take(rows.values))
+    return Curves.from_arrow(pa.Table.from_batches(parts).combine_chunks()), members
 
 
 def _write_piece(store: Store, folder: str, parts: Sequence[tuple[str, Curves]]) -> pa.Table:

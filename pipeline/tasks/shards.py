@@ -76,9 +76,15 @@ class ShardedTable:
     def read_all(self, shards: Sequence[Shard], columns: Sequence[str] | None = None) -> pa.Table:
         return pa.concat_tables(self.read(shard, columns) for shard in shards)
 
+    def read_rows(self, shard: Shard, rows: Indices) -> pa.Table:
+        """The rows at these ascending positions within the shard."""
+        if len(rows) == shard.stop - shard.start:
+            return self.read(shard)
+        return self.store.read_rows(self._file(shard.name), rows).drop_columns(_KEYS)
+
     def take(self, shards: Sequence[Shard], positions: Indices) -> pa.Table:
         """The rows at these ascending positions, holding one whole shard at a time."""
-        parts = [self.read(shard).take(rows) for shard, rows in _by_shard(shards, positions)]
+        parts = [self.read_rows(shard, rows) for shard, rows in _by_shard(shards, positions)]
         return pa.concat_tables(parts) if parts else self.read(shards[0]).slice(0, 0)
 
     def keys(self, shard: Shard) -> tuple[pa.ChunkedArray, Hashes]:
@@ -143,9 +149,7 @@ def map_shard(
     """
 
     def compute(rows: Indices) -> pa.Table:
-        tables = {name: source.read(shard) for name, source in sources.items()}
-        if len(rows) < shard.stop - shard.start:
-            tables = {name: table.take(rows) for name, table in tables.items()}
+        tables = {name: source.read_rows(shard, rows) for name, source in sources.items()}
         curves = Curves.from_arrow(tables.pop("curves"))
         if "wanted" in tables:
             curves = curves.keep(tables.pop("wanted")[0].to_numpy()[curves.owner])

@@ -3,12 +3,13 @@
 import posixpath
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
 import fsspec
+import numpy as np
 import pyarrow as pa
+from fsspec.implementations.local import LocalFileSystem
 
 _PARTIAL = ".partial"
 
@@ -46,8 +47,12 @@ class Store:
             options = pa.ipc.IpcReadOptions(included_fields=fields)
             return pa.ipc.open_file(file, options=options).read_all().select(columns)
 
+    def read_rows(self, name: str, rows: np.ndarray) -> pa.Table:
+        with self._open(name, is_mapped=True) as file:
+            return pa.ipc.open_file(file).read_all().take(rows)
+
     def read_batches(self, name: str, numbers: Iterable[int]) -> Iterator[pa.RecordBatch]:
-        with self._open(name) as file:
+        with self._open(name, is_mapped=True) as file:
             yield from map(pa.ipc.open_file(file).get_batch, numbers)
 
     def keep_only(self, folder: str, names: Collection[str]) -> None:
@@ -60,11 +65,12 @@ class Store:
             if files.isdir(path):
                 files.rmdir(path)
 
-    @contextmanager
-    def _open(self, name: str) -> Iterator[IO[bytes]]:
+    def _open(self, name: str, is_mapped: bool = False) -> IO[bytes]:
+        """A mapped file costs only the parts that are used, but stays open while they live."""
         files, path = self._locate(name)
-        with files.open(path, "rb") as file:
-            yield file
+        if isinstance(files, LocalFileSystem):
+            return pa.memory_map(path) if is_mapped else pa.OSFile(path)
+        return files.open(path, "rb")
 
     def _locate(self, name: str) -> tuple[fsspec.AbstractFileSystem, str]:
         protocol, _ = fsspec.core.split_protocol(self.url)

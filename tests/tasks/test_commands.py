@@ -24,7 +24,9 @@ def call(monkeypatch, capsys):
     monkeypatch.setattr(logging.getLogger("lightsift"), "handlers", [])
 
     def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["lightsift", *map(str, arguments), "--set=settle_seconds=0"])
+        monkeypatch.setattr(
+            sys, "argv", ["lightsift", *map(str, arguments), "--set=settle_seconds=0"]
+        )
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code, *capsys.readouterr()
@@ -39,7 +41,15 @@ def imported_by(*arguments):
 
 
 def test_heavy_libraries_load_only_when_needed(inputs, tmp_path):
-    classify = ["-m", "lightsift", "classify", inputs, "--model=variables", "--out", tmp_path / "out"]
+    classify = [
+        "-m",
+        "lightsift",
+        "classify",
+        inputs,
+        "--model=variables",
+        "--out",
+        tmp_path / "out",
+    ]
     networks = {"keras", "tensorflow", "jax"}
     assert not imported_by("-c", "import lightsift; lightsift.read") & {"luigi", *networks}
     assert not imported_by("-m", "lightsift", "--help") & {"numpy", "pydantic", "luigi"}
@@ -156,7 +166,9 @@ def test_prepare_writes_what_the_functions_return(call, inputs, survey, tmp_path
 
 def test_forecasts_keep_the_order_of_the_request(call, inputs, survey, tmp_path):
     ids = [*survey[1]["object_id"][[70, 3, 40, 3]], "unknown"]
-    at = pd.DataFrame({"object_id": ids, "band": "r", "time": survey[0]["time"].max() + np.arange(5)})
+    at = pd.DataFrame(
+        {"object_id": ids, "band": "r", "time": survey[0]["time"].max() + np.arange(5)}
+    )
     at.to_csv(tmp_path / "at.csv", index=False)
     assert call("forecast", inputs, "--at", tmp_path / "at.csv", "--out", tmp_path / "out")[0] == 0
     written = pd.read_parquet(tmp_path / "out" / "forecast.parquet")
@@ -165,7 +177,9 @@ def test_forecasts_keep_the_order_of_the_request(call, inputs, survey, tmp_path)
     np.testing.assert_allclose(written["value"], lightsift.forecast(inputs, at)["value"])
 
 
-def test_a_catalog_is_evaluated_cross_matched_re_ranked_and_exported(call, inputs, survey, tmp_path):
+def test_a_catalog_is_evaluated_cross_matched_re_ranked_and_exported(
+    call, inputs, survey, tmp_path
+):
     labels = survey[1].assign(ra=np.linspace(10, 20, len(survey[1])), dec=5.0)
     labels.to_csv(tmp_path / "labels.csv", index=False)
     out, table = tmp_path / "out", tmp_path / "labels.csv"

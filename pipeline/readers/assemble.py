@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from lightsift.catalogs.sky import unit_vectors
 from lightsift.curves import MAGNITUDE, MODIFIED_DATES, UNKNOWN_TIME, Curves, Floats, Indices, Mask
 from lightsift.errors import InputError
 from lightsift.readers.bands import canonical_band
-from lightsift.readers.cells import degrees, is_text, plain
+from lightsift.readers.cells import is_text, plain
 from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import Photometry
@@ -20,10 +21,12 @@ from lightsift.readers.times import are_coarse, read_times, system_named
 from lightsift.readers.words import Coded, add_flag
 
 _MAX_BANDS = 200
+_WIDEST_OBJECT_RADIANS = np.radians(1 / 60)
 _SUFFIXES = re.compile(
     r"(\.(csv|tsv|txt|dat|data|lc|ecsv|tbl|xml|vot|fits?|parquet|pq|jsonl?|avro|gz|bz2|xz|zst|zip))+$",
     re.IGNORECASE,
 )
+_NAMING_KEYWORDS = {"OBJECT": "", "OBJECT_ID": "", "SNID": "", "TICID": "TIC "}
 _GENERIC_STEM = re.compile(r"lc|light_?curve|data|phot(ometry)?|observations", re.IGNORECASE)
 
 
@@ -95,8 +98,9 @@ def object_ids(frame: Frame) -> Coded:
 
 def name_of(source: Source) -> str:
     """The id of a table that holds one object and no column of ids."""
-    if name := source.header.get("OBJECT") or source.header.get("OBJECT_ID"):
-        return name
+    for keyword, prefix in _NAMING_KEYWORDS.items():
+        if name := source.header.get(keyword):
+            return prefix + name
     if source.path is None:
         return "curve"
     stem = _SUFFIXES.sub("", source.path.name)
@@ -184,13 +188,25 @@ def _run_starts(values: Indices) -> Indices:
 
 def _positions(frame: Frame, form: Format) -> tuple[Floats, Floats] | None:
     if frame.has(frame.columns.ra) and frame.has(frame.columns.dec):
-        with frame.blame(frame.columns.ra):
-            ra = degrees(frame.cells(frame.columns.ra), frame.decimal, is_ra=True)
-        with frame.blame(frame.columns.dec):
-            return ra, degrees(frame.cells(frame.columns.dec), frame.decimal, is_ra=False)
+        ra = frame.degrees(frame.columns.ra, is_ra=True)
+        dec = frame.degrees(frame.columns.dec, is_ra=False)
+        if not frame.columns.object_id and frame.settings.columns.object_id is None:
+            _refuse_several_stars(ra, dec)
+        return ra, dec
     if form.position and np.isfinite(position := form.position(frame.source)).all():
         return np.full(len(frame), position[0]), np.full(len(frame), position[1])
     return None
+
+
+def _refuse_several_stars(ra: Floats, dec: Floats) -> None:
+    """Better than to pour a whole field into one curve."""
+    is_placed = np.isfinite(ra + dec) & ((ra != 0) | (dec != 0))
+    directions = unit_vectors(ra[is_placed], dec[is_placed])
+    if len(directions) and np.ptp(directions, axis=0).max() > _WIDEST_OBJECT_RADIANS:
+        raise InputError(
+            "has no ids, and positions over an arcminute apart: set `ingest.columns.object_id`, "
+            "to '' if the file holds one object"
+        )
 
 
 def _position_rank(light: Photometry, unit: Coded, is_good: Mask) -> Floats:

@@ -29,6 +29,8 @@ _SEXAGESIMAL = (
     r"^\s*(?P<sign>[-+\x{2212}]?)(?P<whole>\d{1,3})[:hd° ]\s*(?P<minutes>\d\d?)[:m' ]\s*"
     r'(?P<seconds>\d\d?(?:[.,]\d*)?)[s"]?\s*$'
 )
+_DEGREES_PER = {"rad": 180 / np.pi, "radian": 180 / np.pi}
+_DEGREES_PER |= dict.fromkeys(("h", "hr", "hour", "hourangle"), 15)
 _TOUCHED = r"^[=']|[Ee]\+|[^ -~]"
 _STRAY_CELLS, _STRAY_SHARE = 2, 0.01
 
@@ -90,6 +92,8 @@ def _numbers_in_text(text: pa.Array, decimal: DecimalMark, strict: bool) -> Floa
     cells = text.take(rows).to_pylist()
     values[rows] = [_number(cell, decimal.mark) for cell in cells]
     strays = [cell for cell, value in zip(cells, values[rows], strict=True) if np.isnan(value)]
+    if bracketed := [cell for cell in strays if re.fullmatch(r"\([\d.,]+\)", cell)]:
+        raise InputError(f"{bracketed[0][:40]!r} may be negative, uncertain or a limit")
     if strays:
         allowed = min(max(_STRAY_CELLS, _STRAY_SHARE * len(text)), len(text) / 2)
         if strict or len(strays) > allowed:
@@ -102,6 +106,7 @@ def _number(cell: str, mark: str) -> float:
     if re.fullmatch(r"0[xX][0-9a-fA-F]+", cell):
         return int(cell, 16)
     cell = unicodedata.normalize("NFKC", cell).translate(_SPELLINGS).strip("='\"")
+    cell = cell.removesuffix(":")  # how observers mark an uncertain value
     if cell.endswith("-"):
         cell = f"-{cell[:-1]}"
     grouped = _GROUPED.fullmatch(cell)
@@ -132,11 +137,12 @@ def _words(column: pa.Array) -> Coded:
     return Coded.choose(np.asarray(encoded.indices), names)
 
 
-def degrees(column: pa.Array, decimal: DecimalMark, *, is_ra: bool) -> Floats:
-    """From degrees or sexagesimal text, with NaN for what cannot be a coordinate."""
+def degrees(column: pa.Array, decimal: DecimalMark, unit: str = "", *, is_ra: bool) -> Floats:
+    """From numbers in ``unit`` or sexagesimal text, with NaN for what cannot be a coordinate."""
     column = plain(column)
+    scale = _DEGREES_PER.get(unit.lower().removesuffix("s"), 1)
     if is_text(column) and decimal.mark == "." and (values := _plain_numbers(column)) is not None:
-        angle = values
+        angle = values * scale
     elif is_text(column):
         parts = pc.extract_regex(column, _SEXAGESIMAL)
         sign, *fields = parts.flatten()
@@ -146,9 +152,9 @@ def degrees(column: pa.Array, decimal: DecimalMark, *, is_ra: bool) -> Floats:
         if is_ra:
             angle[~np.asarray(pc.match_substring_regex(column, "[d°]").fill_null(False))] *= 15
         others = numbers(pc.if_else(parts.is_valid(), None, column), decimal)
-        angle = np.where(np.isnan(angle), others, angle)
+        angle = np.where(np.isnan(angle), others * scale, angle)
     else:
-        angle = numbers(column, decimal)
+        angle = numbers(column, decimal) * scale
     if is_ra:
         is_angle = (angle >= -180) & (angle <= 360) & (angle != -99) & (angle != -99.99)
         return np.where(is_angle, np.where(angle < 0, angle + 360, angle), np.nan)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from lightsift.curves import Floats, Mask
 from lightsift.errors import InputError
-from lightsift.readers.cells import DecimalMark, exact_text, numbers, truths
+from lightsift.readers.cells import DecimalMark, degrees, exact_text, numbers, truths
 from lightsift.readers.files.source import Source
 from lightsift.readers.names import key
 from lightsift.readers.photometry import Photometry
@@ -59,6 +59,10 @@ class Frame:
             return np.full(len(self), absent)
         with self.blame(name):
             return numbers(self.cells(name), self.decimal)
+
+    def degrees(self, name: str, *, is_ra: bool) -> Floats:
+        with self.blame(name):
+            return degrees(self.cells(name), self.decimal, self.source.unit(name), is_ra=is_ra)
 
     def truths(self, name: str) -> Mask:
         if not self.has(name):
@@ -152,3 +156,13 @@ class Format:
 def having(names: str) -> Callable[[Source], bool]:
     """Recognises a table by some of its columns."""
     return lambda source: source.has(*names.split())
+
+
+def position_in(ra_keywords: str, dec_keywords: str) -> Callable[[Source], tuple[float, float]]:
+    """Finds the position in a header, under the first of these keywords that it has."""
+
+    def angle(source: Source, keywords: str, is_ra: bool) -> float:
+        text = next(filter(None, map(source.header.get, keywords.split())), "")
+        return float(degrees(pa.array([text]), DecimalMark(), is_ra=is_ra)[0]) if text else np.nan
+
+    return lambda source: (angle(source, ra_keywords, True), angle(source, dec_keywords, False))

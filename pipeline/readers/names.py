@@ -56,6 +56,10 @@ DATED_TIMES = {
     for name in keys(names)
 }
 
+# Times that may be days of the calendar, and the columns that may hold their times of day.
+CALENDAR_TIMES = keys("datetime timestamp date_obs obs_date ut_date date")
+CLOCK_TIMES = keys("ut utc ut_time utc_time time_ut time_utc time_obs")
+
 # For each field of `ColumnSettings`, best first.
 USUAL = {
     "object_id": keys(
@@ -66,8 +70,9 @@ USUAL = {
     ),
     "time": (
         *DATED_TIMES,
-        *keys("time t times obs_time datetime timestamp date_obs obs_date ut_date date days day"),
-        *keys("epoch step frame"),
+        *keys("time t times obs_time"),
+        *CALENDAR_TIMES,
+        *keys("days day epoch step frame"),
     ),
     "band": keys(
         "band filter passband bandpass filter_code filter_name band_name phot_filter flt filt fid "
@@ -101,5 +106,7 @@ USUAL = {
         "dec2000 de"
     ),
 }
+# For archives whose files have no ids, until a user joins several and adds a column.
+ANY_ID = " ".join(USUAL["object_id"])
 PLAIN_ERRORS = keys("err error errors sigma uncertainty unc e")
 LABELS = keys("label class type var_type classification class_name true_target target category")

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from lightsift.curves import MAGNITUDE, Curves
-from lightsift.readers.words import join_words
+from lightsift.readers.cells import plain
+from lightsift.readers.words import join_words, one_chunk
 
 
 def objects_table(curves: Curves) -> pa.Table:
@@ -32,7 +33,12 @@ def objects_table(curves: Curves) -> pa.Table:
 
 def observations_table(curves: Curves, units: Collection[str]) -> pa.Table:
     """One row per epoch. ``units``, those of the whole run, decide which value columns exist."""
-    owner = pa.array(curves.owner)
+    table = coded_observations(curves, units)
+    return pa.table([plain(one_chunk(column)) for column in table.columns], table.column_names)
+
+
+def coded_observations(curves: Curves, units: Collection[str]) -> pa.Table:
+    """The same with text as dictionaries, which halves the time that writing takes."""
     in_magnitudes = np.repeat(curves.is_magnitude, curves.lengths)
 
     def values(name: str, absent: np.ndarray) -> dict[str, pa.Array]:
@@ -41,16 +47,20 @@ def observations_table(curves: Curves, units: Collection[str]) -> pa.Table:
             f"{name}_err": pa.array(curves.error, mask=absent | curves.is_limit),
         }
 
+    def repeated(name: str) -> pa.Array:
+        coded = one_chunk(curves.objects[name]).dictionary_encode()
+        codes = np.repeat(coded.indices.to_numpy(), curves.lengths)
+        return pa.DictionaryArray.from_arrays(codes, coded.dictionary, safe=False)
+
+    bands = pa.array(curves.bands, pa.string())
     columns = {
-        "object_id": curves.object_ids.take(owner),
+        "object_id": repeated("object_id"),
         "time": curves.time,
-        "band": pa.array(curves.bands, pa.string()).take(curves.band),
+        "band": pa.DictionaryArray.from_arrays(curves.band.astype(np.int32), bands, safe=False),
     }
     if MAGNITUDE in units or not units:
         columns |= values("mag", ~in_magnitudes)
     if set(units) - {MAGNITUDE}:
-        columns |= values("flux", in_magnitudes) | {"unit": curves.objects["unit"].take(owner)}
-    columns |= {"is_limit": curves.is_limit, "member": curves.member}
-    return pa.table(
-        columns | {name: curves.objects[name].take(owner) for name in ("time_system", "survey")}
-    )
+        columns |= values("flux", in_magnitudes) | {"unit": repeated("unit")}
+    columns |= {"is_limit": curves.is_limit, "member": curves.member.astype(np.int32)}
+    return pa.table(columns | {name: repeated(name) for name in ("time_system", "survey")})

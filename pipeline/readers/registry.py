@@ -14,8 +14,10 @@ from lightsift.curves import Curves
 from lightsift.errors import InputError
 from lightsift.readers.assemble import assemble
 from lightsift.readers.cells import is_text
+from lightsift.readers.discover import find_files
+from lightsift.readers.files.bundles import is_bundle, unpacked
 from lightsift.readers.files.nested import unnest
-from lightsift.readers.files.opening import opened
+from lightsift.readers.files.opening import blaming, opened
 from lightsift.readers.files.source import NotATable, Source
 from lightsift.readers.formats import alerts, ground, space, supernovae, ztf
 from lightsift.readers.formats.general import general_format
@@ -30,10 +32,12 @@ from lightsift.readers.tables import HEADER_KEYS
 FORMATS = (
     SAVED,
     *(ztf.IRSA, ztf.RELEASE, ztf.FORCED),
-    *(alerts.ZTF_PACKET, alerts.ALERCE, alerts.RUBIN_FORCED, alerts.RUBIN),
+    *(alerts.ZTF_PACKET, alerts.ALERCE, alerts.ALERCE_PLAIN),
+    *(alerts.RUBIN_FORCED, alerts.RUBIN),
     *(space.KEPLER, space.TESS, space.GAIA_WIDE, space.GAIA_LONG),
-    *(supernovae.SNANA, supernovae.PLASTICC),
-    *(ground.ATLAS, ground.ASASSN, ground.AAVSO, ground.CATALINA, ground.PTF),
+    *(supernovae.SNANA, supernovae.SNANA_TEXT, supernovae.PLASTICC),
+    *(ground.ATLAS, ground.ASASSN, ground.CATALINA, ground.PTF),
+    *(ground.AAVSO, ground.AAVSO_API, ground.AAVSO_REPORT),
     *(ground.STRIPE_82_RR_LYRAE, ground.STRIPE_82_QUASARS),
     *(ground.AAVSO_BARE, ground.OGLE, ground.BARE, ground.BARE_WITH_BAND),
 )
@@ -45,6 +49,23 @@ def read_file(path: Path, settings: IngestSettings, named: bool = True) -> Itera
 
     A file that plainly holds something else is an error only if the user ``named`` it.
     """
+    with blaming(path):
+        if is_bundle(path):
+            yield from _read_bundle(path, settings)
+            return
+    yield from _read_table(path, settings, named)
+
+
+def _read_bundle(path: Path, settings: IngestSettings) -> Iterator[Curves]:
+    with unpacked(path, settings.max_decompressed_mb * 1e6) as folder:
+        try:
+            for file in find_files([folder]):
+                yield from _read_table(file, settings, named=False)
+        except InputError as error:
+            raise InputError(str(error).removeprefix(str(folder)).lstrip("/: ")) from None
+
+
+def _read_table(path: Path, settings: IngestSettings, named: bool) -> Iterator[Curves]:
     try:
         yield from read_source(path, settings)
     except NotATable:

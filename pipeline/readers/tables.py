@@ -70,7 +70,8 @@ def _typed(cells: pa.Array, column_key: str, source: Source, text_keys: set[str]
     if pa.types.is_nested(cells.type):
         return cells
     if column_key in USUAL["ra"] or column_key in USUAL["dec"]:
-        return pa.array(degrees(cells, decimal, is_ra=column_key in USUAL["ra"]), from_pandas=True)
+        angle = degrees(cells, decimal, source.unit(column_key), is_ra=column_key in USUAL["ra"])
+        return pa.array(angle, from_pandas=True)
     if column_key in text_keys:
         text = exact_text(cells, from_spreadsheet=source.decimal is not None)
         return text.names.take(text.codes)

@@ -13,13 +13,24 @@ from lightsift.errors import InputError
 from lightsift.readers.cells import is_text, plain
 from lightsift.readers.dates import mjd_of_dates, mjd_of_timestamps
 from lightsift.readers.frame import Format, Frame
-from lightsift.readers.names import DATED_TIMES, first_of, key, reduction_in
+from lightsift.readers.names import (
+    CALENDAR_TIMES,
+    CLOCK_TIMES,
+    DATED_TIMES,
+    first_of,
+    key,
+    reduction_in,
+)
 
 log = logging.getLogger(__name__)
 
 _PER_DAY = {"h": 24, "min": 1440, "s": 86400, "ms": 86_400_000}
 _UNIT_SPELLINGS = {"hr": "h", "hour": "h", "minute": "min", "sec": "s", "second": "s"}
 _DATE = r"^\s*(\d{1,4}[-/.]\d\d?[-/.]\d|\d\d?:\d\d|.*\b[A-Za-z]{3}.*\d)"
+_COMPACT_DATE = r"(19|20)\d\d(0\d|1[0-2])[0-3]\d$"
+_CLOCK = r"\s*\d\d?:\d\d"
+_DECLARED_DATE = re.compile(r"^#DATE *= *(\w+)", re.MULTILINE)  # in AAVSO's reports
+_SPREADSHEET_DAYS = (25_569, 51_500)  # 1970 to 2040; as MJDs, 1928 to 1999
 _SAMPLE = 1000
 
 
@@ -37,6 +48,9 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
     # Some OGLE files have the whole Julian date.
     if offset and min(offset, typical) < JULIAN_DATES[0]:
         time, typical = time + offset, typical + offset
+    if name in CALENDAR_TIMES and system == UNKNOWN_TIME and not settings.time_system:
+        with frame.blame(name):
+            _refuse_counted_dates(typical)
     if system == UNKNOWN_TIME or not np.isfinite(time).any():
         return time, system
 
@@ -47,6 +61,19 @@ def read_times(frame: Frame, form: Format) -> tuple[Floats, str]:
         with frame.blame(name):
             raise InputError(f"{typical:g} is neither a JD nor an MJD: set `ingest.time_offset`")
     return time, UNKNOWN_TIME
+
+
+def _refuse_counted_dates(typical: float) -> None:
+    if _SPREADSHEET_DAYS[0] < typical < _SPREADSHEET_DAYS[1]:
+        raise InputError(
+            f"{typical:g} may be an MJD or a spreadsheet's date: set `ingest.time_system` to "
+            "MJD_UTC, and for a spreadsheet's also `ingest.time_offset` to 15018"
+        )
+    if typical > JULIAN_DATES[1]:
+        raise InputError(
+            f"{typical:.0f} is no number of days: set `ingest.time_unit`, and for Unix time also "
+            "`ingest.time_system` to MJD_UTC and `ingest.time_offset` to 40587"
+        )
 
 
 def _typical(time: Floats) -> float:
@@ -78,7 +105,10 @@ def _declared(frame: Frame, form: Format) -> tuple[str, float, bool]:
     """The system, the offset, and whether a number near 60000 is known to be an MJD."""
     name, source, settings = frame.columns.time, frame.source, frame.settings
     unit, header = source.unit(name), source.header
-    spelling = first_of([name + key(unit), name, key(unit)], DATED_TIMES) or ""
+    hint = key(unit).removesuffix("days")
+    if declared := _DECLARED_DATE.search(header.get("COMMENTS", "")):
+        hint = key(declared[1])
+    spelling = first_of([name + hint, name, hint], DATED_TIMES) or ""
     system, offset = DATED_TIMES.get(spelling, (UNKNOWN_TIME, 0.0))
     offset = reduction_in(f"{source.keys.get(name, '')} {unit}") or offset
     # An astropy Time arrives as an MJD, whatever the header of the file that it came from says.
@@ -103,19 +133,30 @@ def read_dates(frame: Frame) -> Floats | None:
 
 
 def _dates(frame: Frame) -> Floats | None:
-    column = frame.cells(frame.columns.time)
-    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+    name, present = frame.columns.time, frame.table.schema.names
+    column = plain(frame.cells(name))
+    if pa.types.is_timestamp(column.type):
         return mjd_of_timestamps(column)
-    column = plain(column)
-    if not is_text(column):
+    if pa.types.is_date(column.type) or (name in CALENDAR_TIMES and _mostly(_COMPACT_DATE, column)):
+        column = column.cast(pa.string())
+    elif not (is_text(column) and _mostly(_DATE, column)):
         return None
-    filled = [cell for cell in column.drop_null()[:20].to_pylist() if cell.strip()]
-    if 2 * sum(bool(re.match(_DATE, cell)) for cell in filled) <= len(filled):
-        return None
-    if re.match(r"\s*\d\d?:\d\d", filled[0]):
-        if not (
-            day := first_of(("date", "utdate", "obsdate", "dateobs"), frame.table.schema.names)
-        ):
-            raise InputError(f"{filled[0]!r} is a time of day, and no column has the date")
-        column = pc.binary_join_element_wise(frame.cells(day).cast(pa.string()), column, " ")
+    if _mostly(_CLOCK, column):
+        if not (day := first_of(CALENDAR_TIMES, present)):
+            raise InputError("holds times of day, and no column has the date")
+        column = _joined(frame.cells(day), column)
+    elif not _mostly(".*:", column) and (clock := first_of(CLOCK_TIMES, present)):
+        if not _mostly(_CLOCK, frame.cells(clock)):
+            raise InputError(f"its times of day in {frame.source.keys[clock]!r} are not hh:mm")
+        column = _joined(column, frame.cells(clock))
     return mjd_of_dates(column, frame.settings.date_order)
+
+
+def _mostly(pattern: str, column: pa.Array) -> bool:
+    """Judged by the first few cells that are filled."""
+    filled = [text for cell in column.drop_null()[:20].to_pylist() if (text := str(cell).strip())]
+    return 2 * sum(bool(re.match(pattern, cell)) for cell in filled) > len(filled)
+
+
+def _joined(days: pa.Array, clock: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(days.cast(pa.string()), clock.cast(pa.string()), " ")

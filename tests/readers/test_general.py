@@ -142,8 +142,14 @@ def test_other_spellings_match_a_models_bands(names):
 
 @pytest.mark.parametrize(
     ("names", "survey", "unknown"),
-    [(["G"], "Gaia", "G"), (["G", "BP"], "", "BP;G"), (["V", "R"], "", "R;V"), (["I"], "", "I")]
-    + [(["g", "G"], "", "G"), (["r"], "", "")],
+    [
+        (["G"], "Gaia", "G"),
+        (["G", "BP"], "", "BP;G"),
+        (["V", "R"], "", "R;V"),
+        (["I"], "", "I"),
+        (["g", "G"], "", "G"),
+        (["r"], "", ""),
+    ],
 )
 def test_another_band_is_named_and_never_taken_for_a_models(names, survey, unknown):
     matched = match_bands(in_bands(*names, survey=survey), ["g", "i", "r"])

@@ -3,6 +3,7 @@
 import gzip
 import lzma
 import re
+import tarfile
 import tempfile
 import zipfile
 import zlib
@@ -17,7 +18,13 @@ import pyarrow as pa
 from lightsift.errors import InputError
 from lightsift.readers.discover import start_of
 
-DAMAGED_ARCHIVE = (zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+DAMAGED_ARCHIVE = (
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    NotImplementedError,
+)
 _COPY_BYTES = 1 << 22
 _LARGEST_GZIP_RATIO = 1032
 
@@ -32,20 +39,32 @@ def decompressed(path: Path, max_bytes: float) -> Iterator[Path]:
     if opener is None:
         yield path
         return
-    too_large = InputError(
-        f"holds more than {max_bytes / 1e6:,g} MB: unpack it, or raise `max_decompressed_mb`"
-    )
     with ExitStack() as stack:
         packed, declared_bytes = opener(path, stack)
         if declared_bytes > max_bytes:
-            raise too_large
+            raise too_large(max_bytes)
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "table")
         with copy.open("wb") as file:
             while chunk := packed.read(_COPY_BYTES):
                 if file.tell() + len(chunk) > max_bytes:
-                    raise too_large
+                    raise too_large(max_bytes)
                 file.write(chunk)
         yield copy
+
+
+def too_large(max_bytes: float) -> InputError:
+    return InputError(
+        f"holds more than {max_bytes / 1e6:,g} MB: unpack it, or raise `max_decompressed_mb`"
+    )
+
+
+def data_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+        raise InputError("is a workbook: save the sheet as CSV")
+    files = [info for info in archive.infolist() if not re.match(r"__MACOSX/|.*/$", info.filename)]
+    if any(info.flag_bits & 1 for info in files):
+        raise InputError("is an encrypted archive: unpack it")
+    return files
 
 
 def _open_gzip(path: Path, stack: ExitStack) -> _Opened:
@@ -59,11 +78,8 @@ def _open_gzip(path: Path, stack: ExitStack) -> _Opened:
 
 def _open_zip(path: Path, stack: ExitStack) -> _Opened:
     archive = stack.enter_context(zipfile.ZipFile(path))
-    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-        raise InputError("is a workbook: save the sheet as CSV")
-    files = [info for info in archive.infolist() if not re.match(r"__MACOSX/|.*/$", info.filename)]
-    if len(files) != 1 or files[0].flag_bits & 1:
-        raise InputError("is an encrypted archive or one of several files: unpack it")
+    if len(files := data_files(archive)) != 1:
+        raise InputError(f"is an archive of {len(files)} files, not one table: unpack it")
     return stack.enter_context(archive.open(files[0])), files[0].file_size
 
 

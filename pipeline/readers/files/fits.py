@@ -21,6 +21,7 @@ from lightsift.readers.files.source import BATCH_ROWS, NotATable, Source
 _BLOCK, _CARD = 2880, 80
 _KEYWORD = re.compile(r"(.{8})= *(?:'((?:[^']|'')*)'|([^/]*))")
 _FORM = re.compile(r"(\d*)([A-Z])")
+_NO_CURVE = re.compile(r"PIXELS|TARGETTABLES|TCE_\d+")  # beside the curves in MAST's folders
 _TYPES = {"L": "S1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
 _BYTES = {"L": 1, "B": 1, "A": 1, "I": 2, "J": 4, "E": 4, "K": 8, "D": 8, "C": 8, "P": 8}
 _BYTES |= {"M": 16, "Q": 16}
@@ -35,7 +36,8 @@ def open_fits(path: Path) -> Source:
             if has_image and file.tell() >= size:
                 raise NotATable("holds a FITS image, not a table")
             own = _read_header(file)
-            header |= own
+            # TESS gives the catalog's position first, then one that drifts from sector to sector.
+            header |= own | {name: header[name] for name in ("RA_OBJ", "DEC_OBJ") if name in header}
             start, n_bytes = file.tell(), _data_bytes(own)
             if start + n_bytes > size:
                 raise InputError(f"is cut off: {size:,} of at least {start + n_bytes:,} bytes")
@@ -43,6 +45,8 @@ def open_fits(path: Path) -> Source:
                 break
             has_image |= n_bytes > 0
             file.seek(start + math.ceil(n_bytes / _BLOCK) * _BLOCK)
+    if _NO_CURVE.fullmatch(own.get("EXTNAME", "")):
+        raise NotATable("holds pixels or transit fits, not a light curve")
     numbers = range(1, int(own["TFIELDS"]) + 1)
     names = {number: own.get(f"TTYPE{number}", f"col{number}") for number in numbers}
     return Source(

@@ -20,6 +20,7 @@ from lightsift.readers.files.fits import open_fits
 from lightsift.readers.files.memory import described, open_astropy, open_object
 from lightsift.readers.files.nested import NOT_EPOCHS, leaf_names
 from lightsift.readers.files.records import open_avro, open_json
+from lightsift.readers.files.snana import SNANA_TEXT, open_snana
 from lightsift.readers.files.source import BATCH_ROWS, NotATable, Source
 from lightsift.readers.files.text import open_text
 from lightsift.readers.names import key
@@ -38,15 +39,21 @@ def opened(source: Any, settings: TextSettings, known: Collection[str]) -> Itera
     ``known`` holds the keys of the column names by which the header of a text file is found.
     """
     is_file = isinstance(source, str | Path)
-    try:
+    with blaming(source if is_file else "the table"):
         if is_file:
             path = Path(source).expanduser()
             with decompressed(path, settings.max_decompressed_mb * 1e6) as plain:
                 yield replace(_open_file(plain, settings, known), path=path)
         else:
             yield open_object(source)
+
+
+@contextmanager
+def blaming(name: str | Path) -> Iterator[None]:
+    """Turn any sign of a damaged file into an InputError that names it."""
+    try:
+        yield
     except (*_DAMAGE, *DAMAGED_ARCHIVE) as error:
-        name = source if is_file else "the table"
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:400]
         if not isinstance(error, InputError):
             cause = f"cannot be read: {cause or type(error).__name__}"
@@ -71,6 +78,8 @@ def _open_file(path: Path, settings: TextSettings, known: Collection[str]) -> So
         raise InputError("is a web page or other markup, not a table")
     if re.match(r"\\|\|.*\|\s*\n\| *(?i:char|int|long|double|float|real|[cildfr]) *\|", text):
         return _open_with_astropy(path, format="ascii.ipac", guess=False)
+    if SNANA_TEXT.search(text):
+        return open_snana(path, settings)
     return open_text(path, settings, known)
 
 

@@ -73,11 +73,16 @@ def _reference_flux(frame: Frame, owner: Indices, flux: Floats, is_limit: Mask) 
         is_near = ~(frame.numbers("distnr") > _SAME_SOURCE_ARCSEC) & (magnitude > 0)
         reference = np.where(is_near, microjansky(magnitude), np.nan)
     else:
-        reference = microjansky(frame.numbers("magpsf_corr")) - flux
+        reference = microjansky(_corrected(frame)) - flux
     reference[is_limit] = np.nan
     band = frame.text(frame.columns.band)
     series = owner * len(band.names) + band.codes
     return np.where(np.isnan(reference), _largest(reference, series)[series], reference)
+
+
+def _corrected(frame: Frame) -> Floats:
+    """ALeRCE's magnitudes with the reference added."""
+    return frame.numbers("magpsf_corr" if frame.has("magpsf_corr") else "mag_corr")
 
 
 def _is_star(frame: Frame, owner: Indices, is_limit: Mask, is_negative: Mask) -> Mask:
@@ -92,7 +97,7 @@ def _is_star(frame: Frame, owner: Indices, is_limit: Mask, is_negative: Mask) ->
         time = np.where(is_limit, np.nan, frame.numbers(frame.columns.time))
         is_lasting = _largest(time, owner) + _largest(-time, owner) > _LONGER_THAN_A_TRANSIENT_DAYS
         has_faded = np.bincount(owner, is_negative) > 0
-        is_corrected = np.isfinite(real_magnitudes(frame.numbers("magpsf_corr")))
+        is_corrected = np.isfinite(real_magnitudes(_corrected(frame)))
         return mostly(is_corrected, 0.75) & (
             has_faded | is_lasting | mostly(frame.truths("stellar"))
         )
@@ -126,7 +131,7 @@ ZTF_PACKET = Format(
         "ra": "ra",
         "dec": "dec",
     },
-    uses="isdiffpos magnr distnr chinr sharpnr distpsnr1 sgscore1 magpsf_corr stellar tag",
+    uses="isdiffpos magnr distnr chinr sharpnr distpsnr1 sgscore1 magpsf_corr mag_corr stellar tag",
     exposure_seconds=30,
     bands=ZTF_FILTERS,
     object_ids=_ztf_ids,
@@ -145,6 +150,14 @@ ALERCE = replace(
     ),
     survey="ZTF from ALeRCE",
     columns={**ZTF_PACKET.columns, "time": "mjd"},
+)
+
+
+# ALeRCE's newer interface, and the CSV files of its web pages.
+ALERCE_PLAIN = replace(
+    ALERCE,
+    matches=having("mjd fid mag isdiffpos"),
+    columns={**ALERCE.columns, "mag": "mag", "mag_err": "e_mag"},
 )
 
 

@@ -12,7 +12,15 @@ from lightsift.readers.bands import KEPLER_BANDS, ZTF_FILTERS
 from lightsift.readers.cells import holds_truths, is_text, plain
 from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
-from lightsift.readers.names import DATED_TIMES, PLAIN_ERRORS, USUAL, first_of, key
+from lightsift.readers.names import (
+    CALENDAR_TIMES,
+    CLOCK_TIMES,
+    DATED_TIMES,
+    PLAIN_ERRORS,
+    USUAL,
+    first_of,
+    key,
+)
 from lightsift.readers.photometry import NOT_GIVEN, Photometry, microjansky, real_magnitudes
 from lightsift.readers.words import Coded
 
@@ -58,12 +66,18 @@ def magnitudes(frame: Frame) -> Photometry:
     """A row is an upper limit if it is marked so, or if it has a limit and no magnitude."""
     columns = frame.columns
     mag, is_limit = _values_and_limits(frame, columns.mag)
-    mag = real_magnitudes(mag)
+    mag = real_magnitudes(_in_magnitudes(mag, frame.source.unit(columns.mag)))
+    error = frame.numbers(columns.mag_err, NOT_GIVEN)
+    unit = frame.source.unit(columns.mag_err) or frame.source.unit(columns.mag)
     if columns.limit_mag and not _is_marker(frame, columns.limit_mag):
         limit = real_magnitudes(frame.numbers(columns.limit_mag))
         is_limit = is_limit | np.isnan(mag)
         mag = np.where(np.isnan(mag), limit, mag)
-    return Photometry(mag, frame.numbers(columns.mag_err, NOT_GIVEN), MAGNITUDE, is_limit)
+    return Photometry(mag, _in_magnitudes(error, unit), MAGNITUDE, is_limit)
+
+
+def _in_magnitudes(values: Floats, unit: str) -> Floats:
+    return values / 1000 if unit == "mmag" else values
 
 
 def fluxes(frame: Frame, unit: str = "") -> Photometry:
@@ -146,7 +160,7 @@ GENERAL = Format(
     matches=lambda _: True,
     columns={role: " ".join(names) for role, names in USUAL.items()},
     uses="survey simulated is_simulated time_system unit flux_unit zp zero_point magzp zpsys "
-    "date ut_date obs_date date_obs",
+    + " ".join((*CALENDAR_TIMES, *CLOCK_TIMES)),
     photometry=measured,
     is_good=lambda frame: (
         _is_unflagged(frame) if frame.columns.quality else np.ones(len(frame), bool)

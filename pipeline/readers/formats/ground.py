@@ -7,10 +7,11 @@ import numpy as np
 
 from lightsift.curves import MAGNITUDE, Mask
 from lightsift.readers import surveys
-from lightsift.readers.assemble import object_ids
+from lightsift.readers.assemble import name_of, object_ids
 from lightsift.readers.files.source import Source
 from lightsift.readers.formats.general import fluxes, magnitudes
 from lightsift.readers.frame import Format, Frame, having
+from lightsift.readers.names import ANY_ID
 from lightsift.readers.photometry import DIFFERENCE, NOT_GIVEN, Photometry
 from lightsift.readers.words import Coded
 
@@ -39,6 +40,7 @@ ATLAS = Format(
     matches=having("MJD uJy duJy F"),
     survey="ATLAS",
     columns={
+        "object_id": ANY_ID,
         "time": "MJD",
         "band": "F",
         "flux": "uJy",
@@ -60,16 +62,19 @@ def _asassn_magnitudes(frame: Frame) -> Photometry:
 
 
 ASASSN = Format(
-    matches=having("camera fwhm limit mag"),
+    matches=lambda source: (
+        source.has("mag", "fwhm", "limit") or source.has("hjd", "camera", "mag", "mag_err", "flux")
+    ),
     survey="ASAS-SN",
     columns={
-        "object_id": "asas_sn_id",
+        "object_id": ANY_ID,
         "time": "hjd jd",
         "band": "filter phot_filter",
         "mag": "mag",
         "mag_err": "mag_err mag_error",
     },
     uses="quality",
+    band=lambda _: "V",  # files from before the g cameras have no filter
     photometry=_asassn_magnitudes,
     is_good=lambda frame: ~frame.text("quality").among("B"),
 )
@@ -103,6 +108,20 @@ AAVSO = Format(
     object_ids=_star_names,
     photometry=_aavso_magnitudes,
     is_good=lambda frame: ~frame.text(frame.columns.quality).among("T", "D"),
+)
+# What the VSX service returns.
+AAVSO_API = replace(
+    AAVSO,
+    matches=having("JD mag uncert starName fainterThan"),
+    columns={"object_id": "starName", "time": "JD", "band": "band", "mag": "mag"}
+    | {"mag_err": "uncert", "is_limit": "fainterThan", "quality": "val"},
+)
+# The extended format, in which observers report. Its #DATE line names the time system.
+AAVSO_REPORT = replace(
+    AAVSO,
+    matches=having("NAME DATE MAG MERR FILT MTYPE"),
+    columns={"object_id": "NAME", "time": "DATE", "band": "FILT", "mag": "MAG", "mag_err": "MERR"},
+    time_system=None,
 )
 AAVSO_BARE = replace(AAVSO, matches=lambda source: bool(re.match(r"nn..tt.{7}t...t", source.shape)))
 
@@ -190,7 +209,13 @@ BARE_WITH_BAND = replace(
 
 
 def _is_ogle(source: Source) -> bool:
-    return source.shape == "nnn" and source.path is not None and source.path.name.startswith("OGLE")
+    """The Early Warning System adds two columns, seeing and sky."""
+    return source.shape in ("nnn", "nnnnn") and _ogle_name(source).upper().startswith("OGLE")
+
+
+def _ogle_name(source: Source) -> str:
+    path = source.path
+    return path.parent.name if path and path.name == "phot.dat" else name_of(source)
 
 
 def _ogle_band(source: Source) -> str:
@@ -205,5 +230,6 @@ OGLE = Format(
     time_system="HJD_UTC",
     time_offset=2450000,
     band=_ogle_band,
+    object_ids=lambda frame: Coded.constant(_ogle_name(frame.source), len(frame)),
     photometry=magnitudes,
 )

@@ -7,7 +7,7 @@ import numpy as np
 from lightsift.curves import MAGNITUDE, Mask
 from lightsift.readers.files.source import Source
 from lightsift.readers.formats.general import KEPLER_BAD_BITS, TESS_BAD_BITS, fluxes
-from lightsift.readers.frame import Format, Frame, having
+from lightsift.readers.frame import Format, Frame, having, position_in
 from lightsift.readers.photometry import MAG_PER_LOG_FLUX, Photometry, real_magnitudes
 from lightsift.readers.surveys import GAIA
 
@@ -37,11 +37,6 @@ def _normalised(frame: Frame) -> Photometry:
     return Photometry(light.value / median, light.error / median, "relative")
 
 
-def _target_position(source: Source) -> tuple[float, float]:
-    header = source.header
-    return float(header.get("RA_OBJ") or "nan"), float(header.get("DEC_OBJ") or "nan")
-
-
 KEPLER = Format(
     matches=lambda source: _is_from("Kepler", source),
     survey="Kepler",
@@ -53,7 +48,7 @@ KEPLER = Format(
     band=lambda source: source.header["TELESCOP"],
     photometry=_normalised,
     is_good=_is_good_cadence,
-    position=_target_position,
+    position=position_in("RA_OBJ", "DEC_OBJ"),
 )
 
 # QLP has no PDCSAP_FLUX. Its detrended fluxes lack slow variability, so only their errors serve.

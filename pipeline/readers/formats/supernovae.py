@@ -1,4 +1,4 @@
-"""SNANA's pairs of FITS files, and the PLAsTiCC simulation. Both have the zero point 27.5."""
+"""SNANA's files and the PLAsTiCC simulation. Both have the zero point 27.5."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -10,7 +10,8 @@ from lightsift.curves import MICROJANSKY
 from lightsift.errors import InputError
 from lightsift.readers.discover import snana_partner
 from lightsift.readers.files.source import Source
-from lightsift.readers.frame import Format, Frame
+from lightsift.readers.frame import Format, Frame, having, position_in
+from lightsift.readers.names import ANY_ID
 from lightsift.readers.photometry import DIFFERENCE, Photometry, microjansky
 from lightsift.readers.settings import IngestSettings
 from lightsift.readers.surveys import SIMULATED
@@ -66,6 +67,15 @@ SNANA = Format(
     },
     complete=_with_heads,
     photometry=_calibrated,
+)
+
+# A text file for each object, or any other table with SNANA's columns.
+SNANA_TEXT = replace(
+    SNANA,
+    matches=having("MJD FLUXCAL FLUXCALERR"),
+    columns={**SNANA.columns, "object_id": f"CID {ANY_ID}"},
+    complete=None,
+    position=position_in("RA", "DEC DECL"),
 )
 
 PLASTICC = Format(

@@ -6,13 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from lightsift.curves import MICROJANSKY, Mask
+from lightsift.readers.assemble import object_ids
 from lightsift.readers.bands import ZTF_FILTERS
 from lightsift.readers.files.source import Source
 from lightsift.readers.formats.general import ZTF_BAD_BITS, magnitudes
 from lightsift.readers.formats.reference import looks_stellar, wants_reference
 from lightsift.readers.frame import Format, Frame, having
+from lightsift.readers.names import ANY_ID
 from lightsift.readers.photometry import DIFFERENCE, REFERENCE_ADDED, Photometry, microjansky
 from lightsift.readers.surveys import ZTF
+from lightsift.readers.words import Coded
 
 _SAME_SOURCE_ARCSEC = 1
 
@@ -58,10 +61,12 @@ def _forced_fluxes(frame: Frame) -> Photometry:
     is_star = is_near & looks_stellar(
         frame.numbers("nearestrefchi"), frame.numbers("nearestrefsharp")
     )
-    if not wants_reference(frame, np.array([is_star.mean() > 0.5])).all() or not is_near.any():
-        return Photometry(flux, error, MICROJANSKY, flags=DIFFERENCE)
+    owner = object_ids(frame).codes
+    is_total = wants_reference(frame, 2 * np.bincount(owner, is_star) > np.bincount(owner))
+    is_total = (is_total & (np.bincount(owner, is_near) > 0))[owner]
     reference = np.where(is_near, microjansky(frame.numbers("nearestrefmag")), np.nan)
-    return Photometry(flux + reference, error, MICROJANSKY, flags=REFERENCE_ADDED)
+    flags = Coded.choose(is_total, [DIFFERENCE, REFERENCE_ADDED])
+    return Photometry(np.where(is_total, flux + reference, flux), error, MICROJANSKY, flags=flags)
 
 
 def _is_good_image(frame: Frame) -> Mask:
@@ -85,6 +90,7 @@ FORCED = Format(
     matches=having("forcediffimflux zpdiff"),
     survey="ZTF forced photometry",
     columns={
+        "object_id": ANY_ID,
         "time": "jd",
         "band": "filter",
         "flux": "forcediffimflux",

@@ -20,6 +20,7 @@ _METADATA_KEY = "lightsift"
 _ROWS_PER_BATCH = 65_536
 # Statistics let readers skip row groups, but on every column they cost a quarter of the time.
 _SEARCHED_BY = ["object_id", "time", "ra", "dec"]
+_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def write_table(
@@ -30,9 +31,10 @@ def write_table(
     NaN becomes null; missing text becomes empty and a missing flag false, since astropy reads
     neither as null. Brightnesses take ``metadata["unit"]``, or the one value of a ``unit`` column.
     """
-    tables = map(_storable, batches)
+    tables = (_storable(batch, keeps_codes=True) for batch in batches)
     first = next(tables, pa.table({"object_id": pa.array([], pa.string())}))
-    text_names = [field.name for field in first.schema if field.type == pa.string()]
+    schema = _storable(first[:0]).schema
+    text_names = [field.name for field in schema if field.type == pa.string()]
     widths = dict.fromkeys(text_names, 0)
     units: set[str] = set()
     facts: dict[str, str] = {}
@@ -46,18 +48,20 @@ def write_table(
         write_statistics=_SEARCHED_BY,
     ) as writer:
         for table in filter(len, itertools.chain([first], tables)):
-            writer.write_table(table)
+            writer.write_table(table if table.schema == first.schema else table.cast(first.schema))
             n_rows += len(table)
             for name in text_names:
-                widths[name] = max(widths[name], longest(table[name]))
+                widths[name] = max(widths[name], longest(_words(table[name])))
             units |= _units_in(table)
-            if is_simulated(table):
+            if "survey" in text_names and is_simulated(
+                pa.table({"survey": _words(table["survey"])})
+            ):
                 facts[SIMULATED] = "true"
         if len(units) == 1:
             facts["unit"] = units.pop()
         facts |= {**(metadata or {}), "format_version": str(FORMAT_VERSION)}
         writer.add_key_value_metadata(
-            footer(describe(first.schema, widths, facts.get("unit", "")), facts)
+            footer(describe(schema, widths, facts.get("unit", "")), facts)
         )
     return n_rows
 
@@ -140,8 +144,20 @@ def _units_in(table: pa.Table) -> set[str]:
     return set(pc.unique(units).to_pylist())
 
 
-def _storable(table: pa.Table) -> pa.Table:
-    return pa.table([_storable_column(column) for column in table.columns], table.column_names)
+def _words(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    if text.type != _CODED_TEXT:
+        return text
+    return pa.chunked_array([chunk.dictionary for chunk in text.chunks], pa.string())
+
+
+def _storable(table: pa.Table, keeps_codes: bool = False) -> pa.Table:
+    columns = [
+        column
+        if keeps_codes and column.type == _CODED_TEXT and not column.null_count
+        else _storable_column(column)
+        for column in table.columns
+    ]
+    return pa.table(columns, table.column_names)
 
 
 def _storable_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -154,7 +170,7 @@ def _storable_column(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_integer(kind):
         return column if kind in (pa.int16(), pa.int32()) else column.cast(pa.int64())
     if pa.types.is_boolean(kind):
-        return column.fill_null(False)
+        return column.fill_null(False) if column.null_count else column
     if pa.types.is_nested(kind):
         if pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type):
             return column.cast(pa.list_(pa.float64()))

@@ -212,7 +212,8 @@ class Curves:
     @classmethod
     def from_arrow(cls, table: pa.Table) -> Curves:
         """The inverse of `to_arrow`. Other columns are ignored."""
-        return cls.concat([cls._from_rows(rows) for rows in table.to_batches() if len(rows)])
+        curves = cls.concat([cls._from_rows(rows) for rows in table.to_batches() if len(rows)])
+        return replace(curves, **{field: _plain(getattr(curves, field)) for field in EPOCH_FIELDS})
 
     @classmethod
     def _from_rows(cls, rows: pa.RecordBatch) -> Curves:
@@ -224,7 +225,7 @@ class Curves:
             offsets=offsets_of(rows["time"].value_lengths().to_numpy()),
             bands=tuple(names),
             band=codes.astype(np.uint8)[band.indices.to_numpy()],
-            **{field: _plain(values.to_numpy(False)) for field, values in epochs.items()},
+            **{field: values.to_numpy(False) for field, values in epochs.items()},
         )
 
 

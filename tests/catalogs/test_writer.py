@@ -107,3 +107,14 @@ def test_writing_and_reporting_import_nothing_slow():
     code = "import sys, lightsift.catalogs.report; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"astropy", "matplotlib", "scipy", "sklearn"} & set(modules)
+
+
+def test_text_as_a_dictionary_is_stored_like_plain_text(tmp_path):
+    plain = pa.table(
+        {"object_id": ["a", "bcd"], "survey": ["simulated ZTF"] * 2, "unit": ["Jy"] * 2}
+    )
+    coded = pa.table({name: plain[name].dictionary_encode() for name in plain.column_names})
+    for name, table in (("plain", plain), ("coded", coded)):
+        write_table(tmp_path / name, [table, table])
+    one, other = (pq.read_table(tmp_path / name) for name in ("plain", "coded"))
+    assert one.equals(other, check_metadata=True)

@@ -8,6 +8,7 @@ from lightsift.curves import Floats, Mask
 from lightsift.periods.fits import evidence, explained, fit, score
 from lightsift.periods.scan import Peaks, find_peaks, window_peaks
 from lightsift.periods.series import Series
+from lightsift.periods.templates import IS_SAWTOOTH, match_templates
 
 _N_PEAKS = 24
 _N_FINALISTS = 5
@@ -15,7 +16,8 @@ _N_WINDOW_PEAKS, _N_ALIAS_STEPS = 12, 6
 _WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
 _STRONG_WINDOW = 0.2
 _TREND_FREQUENCY = 0.01
-_OVERTONE_FREQUENCIES = 2.6, 4.5
+# In cycles a day: RR Lyrae stars of the two modes, and all of them with the contact binaries.
+_FUNDAMENTALS, _OVERTONES, _COMMON_CYCLES = (1.25, 2.27), (2.6, 4.5), (1.25, 9.0)
 _THRESHOLD_SIGMAS = 5.5
 _MULTIPLES = np.array([1, 2, 3, 1 / 2, 1 / 3])
 MAX_ORDER = 16
@@ -61,8 +63,11 @@ def choose_frequency(series: Series) -> Choice:
     rows = np.arange(len(series))
     leader = fit(series, frequency[rows, merit.argmax(axis=1)], 12, n_independent)
     signal_share = explained(series, leader.model)
-    plausibility = evidence(series, frequency * (1 + is_halved), signal_share, n_independent)
-    merit = (merit + 2 * plausibility) / 3 + prior - _misplaced_sawtooth(series, cycles)
+    cycles = frequency * (1 + is_halved)
+    plausibility = evidence(series, cycles, signal_share, n_independent)
+    merit = (
+        0.4 * merit + 0.6 * plausibility + prior + _population_prior(series, cycles, n_independent)
+    )
     winner = merit.argmax(axis=1)
     best = frequency[rows, winner]
     rival_merit = np.where(are_related(series, frequency, best[:, None]), -np.inf, merit)
@@ -112,19 +117,18 @@ def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:
     return np.nan_to_num(prior)
 
 
-def _misplaced_sawtooth(series: Series, cycles: Floats) -> Floats:
-    """Twice the log odds against a fast rise at periods where only overtone pulsators are found.
+def _population_prior(series: Series, cycles: Floats, n_independent: Floats) -> Floats:
+    """Twice the log odds that stars of this shape are found at this frequency."""
 
-    The daily aliases of fundamental-mode RR Lyrae stars fall there.
-    """
-    penalty = np.zeros(cycles.shape)
-    is_overtone = (cycles > _OVERTONE_FREQUENCIES[0]) & (cycles < _OVERTONE_FREQUENCIES[1])
-    for column, frequency in enumerate(np.nan_to_num(cycles, nan=1.0).T):
-        terms = fit(series, frequency, 3, np.full(len(series), 1e4)).coefficients
-        first, second = terms[:, 1] - 1j * terms[:, 2], terms[:, 3] - 1j * terms[:, 4]
-        lean = -(second * first.conj() ** 2).imag / (np.abs(first) ** 3 + 1e-30)
-        penalty[:, column] = 12 * np.clip((lean - 0.2) / 0.15, 0, 1)
-    return penalty * is_overtone
+    def within(lowest: float, highest: float) -> Mask:
+        return (cycles > lowest) & (cycles < highest)
+
+    merit = match_templates(series, cycles, n_independent).merit
+    likelihood = np.exp((merit - merit.max(axis=2, keepdims=True)) / 2)
+    sawtooth = likelihood[:, :, IS_SAWTOOTH].sum(axis=2) / likelihood.sum(axis=2)
+    # The daily aliases of fundamental-mode RR Lyrae stars fall among the overtone ones.
+    sawtooth_odds = np.select([within(*_FUNDAMENTALS), within(*_OVERTONES)], [20, 0.005], 1)
+    return 2 * np.log(1 + sawtooth * (sawtooth_odds - 1)) + 2 * within(*_COMMON_CYCLES)
 
 
 def _aliases_per_peak(window: Peaks) -> Floats:

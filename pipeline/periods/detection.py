@@ -14,6 +14,7 @@ from lightsift.periods.series import Series, flatten, oppose_bands
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.shape import harmonic_powers
 from lightsift.periods.significance import judge
+from lightsift.periods.templates import fit_template
 
 _CONVINCING = np.log(1e-3)
 _POORLY_EXPLAINED, _WELL_EXPLAINED = 0.4, 0.7
@@ -95,8 +96,8 @@ def given(series: Series, noise: Noise, frequency: Floats) -> Detection:
 def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise) -> Detection:
     shape = fit(searched, choice.frequency, 10, choice.n_independent)
     strongest = choice.frequency * (harmonic_powers(shape).argmax(axis=1) + 1)
-    sine = fit(searched, strongest, 1, choice.n_independent)
-    log_fap = judge(judged, noise, sine, shape) - np.log(choice.aliases_per_peak)
+    template, log_tries = fit_template(searched, strongest, choice.n_independent)
+    log_fap = judge(judged, noise, template, log_tries, shape) - np.log(choice.aliases_per_peak)
     return Detection(*choice, log_fap, explained(judged, shape.model), np.full(len(judged), np.nan))
 
 

@@ -92,7 +92,9 @@ def eclipse_significance(flat: Series, boxes: Boxes) -> tuple[Floats, Floats]:
     box = is_inside * runs.spread(runs.sum(flat.weight * flat.value * is_inside) / event_weight)
     is_repeated = (n_events >= _MIN_EVENTS) & is_credible(flat, box)
     # From the ground, the events of a box near a whole fraction of a day are consecutive nights.
-    is_repeated &= flat.grid.is_even | (np.abs(boxes.frequency - np.rint(boxes.frequency).clip(1)) > 0.015)
+    is_repeated &= flat.grid.is_even | (
+        np.abs(boxes.frequency - np.rint(boxes.frequency).clip(1)) > 0.015
+    )
     return np.where(is_repeated, log_fap, HOPELESS), gain
 
 

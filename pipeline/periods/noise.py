@@ -11,7 +11,7 @@ from lightsift.periods.series import Series
 
 _N_TIMESCALES = 6
 # The walk's variance in units of the white noise's.
-_RATIOS = np.array([0.0, 0.15, 0.6, 2.5, 12.0, 80.0, 1e3, 3e4])
+_RATIOS = np.array([0, 0.08, 0.2, 0.4, 0.8, 1.5, 2.8, 5, 9, 17, 35, 80, 250, 1e3, 5e3, 3e4])
 _N_RATIOS = len(_RATIOS)
 _N_MODELS = _N_TIMESCALES * _N_RATIOS
 _POINTS_PER_LOGARITHM = 16

@@ -145,9 +145,11 @@ def _join_bands(curves: Curves, is_searched: Mask, settings: PeriodSettings) -> 
     rough_weight = 1 / (company * np.maximum(relative_variance, 9))
     level = bands.mean(clipped, rough_weight)
     scatter = np.sqrt(bands.mean((clipped - bands.spread(level)) ** 2, rough_weight))
-    noise_share = np.minimum(typical_error / scatter, 1) ** 2
+    mean_variance = bands.mean(relative_variance, rough_weight)
+    noise_share = np.minimum(mean_variance * (typical_error / scatter) ** 2, 1)
     signal_share = np.maximum(1 - noise_share, 0.1)
-    variance = (relative_variance + _ERROR_FLOOR) * bands.spread(noise_share / signal_share)
+    typical_variance = noise_share / (signal_share * mean_variance)
+    variance = (relative_variance + _ERROR_FLOOR) * bands.spread(typical_variance)
     misfit = _MISFIT * bands.spread((1 - noise_share) / signal_share)
     weight = 1 / (variance + company * misfit)[order]
 

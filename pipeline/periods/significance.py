@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lightsift.curves import Floats, Indices, Mask
+from lightsift.periods.cadence import Grid
 from lightsift.periods.fits import Fit
 from lightsift.periods.noise import Noise, fit_noise
 from lightsift.periods.runs import Runs
@@ -17,15 +18,18 @@ _FEW_CYCLES = 15
 _STROKES_PER_CELL = 0.6
 HOPELESS = 15.0
 # The false-alarm budget is split between tests; the eclipse search has the rest.
-_SINE_SHARE, _SHAPE_SHARE = 0.8, 0.1
+_TEMPLATE_SHARE, _SHAPE_SHARE = 0.8, 0.1
 ECLIPSE_SHARE = 0.1
+_KNEE_FREQUENCY = 6.0
 _LOG_GAMMA = np.array([math.lgamma(max(order, 1)) for order in range(200)])
 
 
-def judge(series: Series, noise: Noise, sine: Fit, shape: Fit) -> Floats:
-    """The log false-alarm probability, from the better of a sinusoid and the full shape."""
+def judge(series: Series, noise: Noise, template: Fit, log_tries: Floats, shape: Fit) -> Floats:
+    """The log false-alarm probability, from the better of a template and a free shape."""
+    # A template has the two parameters of one harmonic.
+    as_template = _log_fap(series, noise, template._replace(order=np.ones_like(template.order)))
     return np.minimum(
-        _log_fap(series, noise, sine) - math.log(_SINE_SHARE),
+        as_template + log_tries - math.log(_TEMPLATE_SHARE),
         _log_fap(series, noise, shape) - math.log(_SHAPE_SHARE),
     )
 
@@ -57,7 +61,7 @@ def _log_fap(series: Series, noise: Noise, model: Fit) -> Floats:
     smoothness = np.clip(left.smoothness - 2 / np.sqrt(runs.lengths), 0, 0.99)
     discount = (1 - smoothness) / (1 + smoothness) * np.maximum(1 - (2 * order + 2) / n_free, 0)
     time_variance = runs.mean(runs.centred(series.time, series.weight) ** 2, series.weight)
-    trials = (grid.highest - grid.lowest) * np.sqrt(4 * np.pi * time_variance)
+    trials = _bandwidth(grid, model.frequency) * np.sqrt(4 * np.pi * time_variance)
     log_fap = _rice((noise.deviance - left.deviance) * discount / 2, trials, order)
 
     # However precise the points, a few cycles are only a few strokes of whatever wanders.
@@ -74,6 +78,15 @@ def _log_fap(series: Series, noise: Noise, model: Fit) -> Floats:
     n_phases = np.bitwise_count(np.bitwise_or.reduceat(phase_bits, objects.firsts))
     is_repeated = objects.lengths >= _MIN_REPEATS * n_phases
     return np.where(is_repeated & is_credible(series, model.model), log_fap, HOPELESS)
+
+
+def _bandwidth(grid: Grid, frequency: Floats) -> Floats:
+    """The range of frequencies that a peak competes with.
+
+    Fast stars are rare, so the budget is spent in proportion to 1 / (1 + (f / knee) ** 2).
+    """
+    whole = np.arctan(grid.highest / _KNEE_FREQUENCY) - np.arctan(grid.lowest / _KNEE_FREQUENCY)
+    return _KNEE_FREQUENCY * whole * (1 + (frequency / _KNEE_FREQUENCY) ** 2)
 
 
 def _is_followed(series: Series, model: Floats) -> Mask:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lightsift.catalogs.errors import CatalogError
+from lightsift.catalogs.kinds import kinds_of
 from lightsift.catalogs.metrics import Floats, Mask
 from lightsift.catalogs.schema import classes_of
 from lightsift.catalogs.settings import CrossmatchSettings
@@ -82,17 +83,19 @@ def _degrees(other: pa.Table, setting: str, limit: float) -> Floats:
 
 
 def _disagrees(catalog: pa.Table, match_type: pa.Array, settings: CrossmatchSettings) -> Mask:
-    """Only a type that is one of the model's classes, or is mapped to one, can disagree."""
+    """Only a type that is mapped to a class, spelled like one or of a known kind can disagree."""
     classes = {name.casefold(): name for name in classes_of(catalog.column_names)}
 
-    def class_of(name: str) -> str:
+    def contradicts(name: str, predicted: str) -> bool:
         mapped = (to for pattern, to in settings.types.items() if fnmatchcase(name, pattern))
-        return name and settings.types.get(name, next(mapped, classes.get(name.casefold(), "")))
+        expected = settings.types.get(name, next(mapped, classes.get(name.casefold())))
+        if expected is not None:
+            return bool(name and predicted) and expected not in ("", predicted)
+        theirs, ours = kinds_of(name), kinds_of(predicted)
+        return bool(theirs and ours) and theirs.isdisjoint(ours)
 
     types = match_type.dictionary_encode()
-    expected = pa.array(map(class_of, types.dictionary.to_pylist()), pa.string()).take(
-        types.indices
-    )
-    predicted = texts(catalog, "predicted_class")
-    differs = pc.not_equal(expected, predicted).to_numpy(zero_copy_only=False)
-    return differs & ~is_any_of(expected, "") & ~is_any_of(predicted, "")
+    predictions = texts(catalog, "predicted_class").dictionary_encode()
+    names, predicted = types.dictionary.to_pylist(), predictions.dictionary.to_pylist()
+    table = np.array([contradicts(name, one) for name in names for one in predicted], bool)
+    return table[types.indices.to_numpy() * len(predicted) + predictions.indices.to_numpy()]

@@ -64,7 +64,9 @@ function headingOf(one) {
 
 function rowOf(object) {
   const cells = COLUMNS.map(({ cell }) => element("td", {}, cell(object)));
-  return element("tr", { onclick: () => select(object), title: object.outlier_reason ?? "" }, cells);
+  const reason = view.tab === "outliers" && object.outlier_reason;
+  if (reason) cells.push(element("td", { class: "why muted", title: reason }, reason));
+  return element("tr", { onclick: () => select(object) }, cells);
 }
 
 function showList(wanted = view.selected) {
@@ -167,6 +169,7 @@ for (const name of data.classes) {
 for (const button of document.querySelectorAll("[data-verdict]")) {
   button.onclick = () => vet({ verdict: button.dataset.verdict });
 }
+byId("objects").style.setProperty("--columns", COLUMNS.length);
 byId("class-filter").hidden = !data.classes.length;
 byId("search").oninput = () => showList();
 byId("class-filter").onchange = byId("verdict-filter").onchange = ({ target }) => {

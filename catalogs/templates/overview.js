@@ -9,10 +9,11 @@ const sampled = Array.from(sample.class, (code, row) => ({
   amplitude: sample.amplitude[row],
   colour: data.classes.length && !sample.classes[code] ? GREY : classColour(sample.classes[code]),
 }));
-const sampleNote = sampled.length < counts.objects ? `a random ${whole(sampled.length)}` : "";
+const sampleNote = sampled.length < counts.objects ? `of a random ${whole(sampled.length)}` : "";
 
 function showHeader() {
-  const names = (pairs) => pairs.slice(0, 4).map(([name]) => name).join(", ");
+  const names = (pairs) => pairs.slice(0, 4).map(([name]) => name).join(", ")
+    + (pairs.length > 4 ? ` and ${pairs.length - 4} more` : "");
   const model = names(counts.model_id);
   byId("subtitle").textContent = [names(counts.survey), model && `model ${model}`]
     .filter(isGiven).join(" · ");
@@ -91,7 +92,8 @@ function paintPeriods(context, width, height, stars) {
 
 function addScatter(title, stars, paint) {
   if (!stars.length) return;
-  addCard("overview", title, sampleNote, canvasOf(title, (...area) => paint(...area, stars)));
+  const note = [`${whole(stars.length)} shown`, sampleNote].filter(isGiven).join(" ");
+  addCard("overview", title, note, canvasOf(title, (...area) => paint(...area, stars)));
 }
 
 showHeader();

@@ -86,7 +86,9 @@ class Plot {
     Object.assign(context, { fillStyle: "#626d82", textAlign: "center", textBaseline: "middle" });
     for (const tick of ticksOf(xAxis, Math.max(3, (right - left) / 80))) {
       stroke(context, [[this.x(tick), top], [this.x(tick), bottom]], "#edf0f5");
-      context.fillText((xAxis.text ?? tickText)(tick), this.x(tick), bottom + 9);
+      const text = (xAxis.text ?? tickText)(tick);
+      const centre = Math.min(this.x(tick), width - context.measureText(text).width / 2);
+      context.fillText(text, centre, bottom + 9);
     }
     context.fillText(xAxis.label, (left + right) / 2, height - 8);
     context.save();

@@ -68,7 +68,7 @@ def _draw_bins(axes: Axes, bins: pa.Table, colour: tuple[float, ...]) -> None:
     centres = _numbers(bins, "bin_median")
     axes.plot(centres, _numbers(bins, "completeness"), "o-", color=colour, markersize=3)
     low, high = _numbers(bins, "completeness_low"), _numbers(bins, "completeness_high")
-    axes.fill_between(centres, low, high, color=colour, alpha=0.1, linewidth=0)
+    axes.vlines(centres, low, high, color=colour, alpha=0.35, linewidth=1)
 
 
 def _numbers(table: pa.Table, column: str) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lightsift.catalogs.kinds import kinds_of
 from lightsift.curves import OK, Curves
 from lightsift.errors import InputError
 from lightsift.preprocess.clean import clean
@@ -42,6 +43,8 @@ def measure_completeness(
         raise InputError("completeness: the input has no usable light curve to inject into")
     outcomes = []
     for kind, accepted in targets.items():
+        if accepted and accepted != [kind]:
+            logger.info("A simulated %s is recovered as %s", kind, " or ".join(accepted))
         for injected, truth in _injections(curves, kind, config):
             outcomes.append(_judge(truth, classify(injected), accepted, settings.period_tolerance))
     injections = pa.concat_tables(outcomes)
@@ -51,17 +54,13 @@ def measure_completeness(
 def class_targets(classes: Sequence[str], settings: CompletenessSettings) -> dict[str, list[str]]:
     """Each kind to inject, with the model's classes that recover it: none for an oddity.
 
-    >>> class_targets(["cepheid_type_2", "RRab"], CompletenessSettings())
-    {'cepheid': ['cepheid_type_2']}
+    >>> class_targets(["cepheid_type_2", "RRab", "ZZ"], CompletenessSettings())
+    {'rr_lyrae_ab': ['RRab'], 'cepheid': ['cepheid_type_2']}
     """
     if settings.classes:
         targets = _checked(settings.classes, classes)
     else:
-        families = {
-            kind: [name for name in classes if f"{name.lower()}_".startswith(f"{kind}_")]
-            for kind in CLASSES
-        }
-        targets = {kind: names for kind, names in families.items() if names}
+        targets = {kind: names for kind in CLASSES if (names := _narrowest(classes, kind))}
     if settings.oddities:
         targets |= {kind: [] for kind in ODDITIES if kind not in targets}
     if not targets:
@@ -71,6 +70,12 @@ def class_targets(classes: Sequence[str], settings: CompletenessSettings) -> dic
             "--set completeness.classes.rr_lyrae_ab=RRab"
         )
     return targets
+
+
+def _narrowest(classes: Sequence[str], kind: str) -> list[str]:
+    """Where a model has both RR and RRc, only RRc recovers an overtone pulsator."""
+    breadth = {name: len(kinds) for name in classes if kind in (kinds := kinds_of(name))}
+    return [name for name in breadth if breadth[name] == min(breadth.values())]
 
 
 def _checked(given: Mapping[str, str | list[str]], classes: Sequence[str]) -> dict[str, list[str]]:

@@ -40,6 +40,17 @@ def test_a_file_from_an_archive_gives_each_status(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("theirs", "status"),
+    [("RRAB/BL", "known"), ("RR", "known"), ("RRC|RRAB", "known"), ("EW|MISC", "known")]
+    + [(name, "disagreeing") for name in ("RRC:", "ECL", "SN Ia", "Mira")],
+)
+def test_the_usual_types_need_no_mapping(theirs, status):
+    catalog = pa.table({"object_id": ["a"], "predicted_class": ["rr_lyrae_ab"]})
+    other = pa.table({"name": ["a"], "type": [theirs]})
+    assert crossmatch(catalog, other, CrossmatchSettings())["match_status"].to_pylist() == [status]
+
+
 def test_a_table_without_positions_matches_by_id():
     other = pa.table({"star": ["7", "b"], "kind": ["RRab", "RRab"]})
     settings = CrossmatchSettings(id_column="Star", type_column="kind")

@@ -99,6 +99,14 @@ def test_classes_match_by_name_and_by_family():
     }
 
 
+def test_a_broad_class_recovers_only_what_no_narrower_one_stands_for():
+    assert class_targets(["Ecl", "EA", "CEP_II", "ACEP"], CompletenessSettings()) == {
+        "cepheid": ["CEP_II", "ACEP"],
+        "eclipsing_detached": ["EA"],
+        "eclipsing_contact": ["Ecl"],
+    }
+
+
 @pytest.mark.parametrize(
     ("mapping", "message"),
     [

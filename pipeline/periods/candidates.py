@@ -1,8 +1,9 @@
 """From the peaks of the scan to the one frequency at which a curve best repeats."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lightsift.curves import Floats, Mask
 from lightsift.periods.fits import evidence, explained, fit, score
@@ -10,8 +11,7 @@ from lightsift.periods.scan import Peaks, find_peaks, window_peaks
 from lightsift.periods.series import Series
 from lightsift.periods.templates import IS_SAWTOOTH, match_templates
 
-_N_PEAKS = 24
-_N_FINALISTS = 5
+_N_PEAKS, _N_HALVED, _N_FINALISTS = 24, 12, 5
 _N_WINDOW_PEAKS, _N_ALIAS_STEPS = 12, 6
 _WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
 _STRONG_WINDOW = 0.2
@@ -47,15 +47,13 @@ def choose_frequency(series: Series) -> Choice:
     is_known = (np.abs(aliases[:, :, None] - peaks[:, None]) < grid.step[:, None, None]).any(axis=2)
     cycles = np.hstack([peaks, _within_grid(series, np.where(is_known, np.nan, aliases))])
 
-    # An eclipsing binary peaks at twice its orbital frequency.
-    halves = _repeating(series, cycles / 2)
-    whole_score = score(series, cycles, 5, n_independent)
-    half_score = score(series, halves, 8, n_independent)
     prior = _prior(series, cycles, window)
-    finalists = np.argsort(-(np.maximum(whole_score, half_score) + prior), axis=1, kind="stable")
-    cycles, is_halved, prior = (
-        np.take_along_axis(table, finalists[:, :_N_FINALISTS], axis=1)
-        for table in (cycles, half_score > whole_score, prior)
+    whole = score(series, cycles, 5, n_independent)
+    cycles, prior, whole = _shortlist(whole + prior, _N_HALVED, cycles, prior, whole)
+    # An eclipsing binary peaks at twice its orbital frequency.
+    halved = score(series, _repeating(series, cycles / 2), 8, n_independent)
+    cycles, prior, is_halved = _shortlist(
+        np.maximum(whole, halved) + prior, _N_FINALISTS, cycles, prior, halved > whole
     )
     frequency, merit = _polish(series, cycles / (1 + is_halved), n_independent)
 
@@ -91,6 +89,11 @@ def are_related(series: Series, frequencies: Floats, others: Floats) -> Mask:
     low, high = np.minimum(frequencies, others), np.maximum(frequencies, others)
     multiple = np.minimum(np.rint(high / low), 4)
     return np.abs(high / multiple - low) * series.grid.baseline[:, None] < 0.5
+
+
+def _shortlist(merit: Floats, count: int, *tables: NDArray[Any]) -> list[NDArray[Any]]:
+    best = np.argsort(-merit, axis=1, kind="stable")[:, :count]
+    return [np.take_along_axis(table, best, axis=1) for table in tables]
 
 
 def _within_grid(series: Series, frequencies: Floats) -> Floats:

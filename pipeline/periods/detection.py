@@ -1,12 +1,18 @@
 """Which period a curve has, if any: smooth, hidden under a trend, or made of narrow eclipses."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lightsift.curves import Floats, Mask
 from lightsift.periods.candidates import Choice, are_related, choose_frequency
-from lightsift.periods.eclipses import eclipse_significance, find_eclipses, may_hide_eclipses
+from lightsift.periods.eclipses import (
+    NARROW,
+    eclipse_significance,
+    find_eclipses,
+    may_hide_eclipses,
+)
 from lightsift.periods.fits import explained, fit
 from lightsift.periods.noise import Noise, fit_noise
 from lightsift.periods.scan import find_peaks
@@ -16,7 +22,8 @@ from lightsift.periods.shape import harmonic_powers
 from lightsift.periods.significance import judge
 from lightsift.periods.templates import fit_template
 
-_CONVINCING = np.log(1e-3)
+_CONVINCING, _BEYOND_DOUBT = np.log(1e-3), np.log(1e-10)
+_SPOT_FREQUENCY = 0.4  # slower waves are taken out by flattening
 _POORLY_EXPLAINED, _WELL_EXPLAINED = 0.4, 0.7
 
 
@@ -102,7 +109,9 @@ def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise
 
 
 def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
-    flat = flatten(series)
+    is_spotted = series.grid.is_even & (smooth.frequency < _SPOT_FREQUENCY)
+    wave = fit(series, smooth.frequency, 2, smooth.n_independent).model
+    flat = flatten(replace(series, raw=series.raw - wave * series.runs.spread(is_spotted)))
     boxes = find_eclipses(flat)
     log_fap, gain = eclipse_significance(flat, boxes)
     is_same = are_related(series, boxes.frequency[:, None], smooth.frequency[:, None])[:, 0]
@@ -110,6 +119,8 @@ def _narrow_period(series: Series, smooth: Detection) -> tuple[Detection, Mask]:
     smooth_model = fit(unclipped, smooth.frequency, 10, smooth.n_independent).model
     share = np.minimum(gain / unclipped.total, 1)
     explains_more = share > explained(unclipped, smooth_model)
+    # A transit is also preferred to the larger, slower wave of a spotted star.
+    explains_more |= is_spotted & ~is_same & (boxes.width <= NARROW) & (log_fap < _BEYOND_DOUBT)
     # Where neither is convincing, a classifier is still better served by the better fold.
     is_better = np.where(
         smooth.log_fap > _CONVINCING,

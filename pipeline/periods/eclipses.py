@@ -22,7 +22,7 @@ _N_OCTAVES = 14
 _PER_OCTAVE = 2
 _MULTIPLES = np.array([1, 2, 3, 1 / 2, 1 / 3, 2 / 3, 3 / 2])
 _WIDTHS_IN_BINS = np.array([1, 2, 3, 4, 6, 8, 11, 15, 20])
-_MAX_WIDTH = 0.16
+NARROW, _MAX_WIDTH = 0.08, 0.16
 _MIN_EVENTS = 3
 
 
@@ -92,9 +92,9 @@ def eclipse_significance(flat: Series, boxes: Boxes) -> tuple[Floats, Floats]:
     box = is_inside * runs.spread(runs.sum(flat.weight * flat.value * is_inside) / event_weight)
     is_repeated = (n_events >= _MIN_EVENTS) & is_credible(flat, box)
     # From the ground, the events of a box near a whole fraction of a day are consecutive nights.
-    is_repeated &= flat.grid.is_even | (
-        np.abs(boxes.frequency - np.rint(boxes.frequency).clip(1)) > 0.015
-    )
+    # From space, flattening day by day leaves a ripple that a wide box can fit.
+    from_daily = np.abs(boxes.frequency - np.rint(boxes.frequency).clip(1))
+    is_repeated &= from_daily > np.where(flat.grid.is_even, 0.06 * (boxes.width > NARROW), 0.015)
     return np.where(is_repeated, log_fap, HOPELESS), gain
 
 

@@ -68,14 +68,17 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     gradient = slope * runs.centred(series.time, weight * slope * slope + 1e-30)
     information = runs.sum(weight * gradient * gradient) + 1e-30
     pull = weight * gradient * residual
-    variance = alone = runs.sum(pull * pull)
+    alone = runs.sum(pull * pull)
+    # The few points that fix the frequency may by luck have small residuals.
+    variance = np.maximum(alone, information * runs.mean(weight * residual**2))
     # Residuals may share a cause within a cycle, or for years if the phase wanders. Fewer, longer
     # spans give a noisier sum, which must exceed that of white noise by more to be believed.
     for frequency, excess in ((model.frequency, 1.2), (8 / series.grid.baseline, 1.8)):
         cells, objects = series.cells(frequency)
         together = objects.sum(cells.sum(pull) ** 2)
         variance = np.maximum(variance, np.where(together > excess * alone, together, 0))
-    variance *= runs.lengths / np.maximum(runs.lengths - 2 * model.order - 2, 1)
+    # Three to a harmonic, as their number was chosen too.
+    variance *= runs.lengths / np.maximum(runs.lengths - 3 * model.order - 2, 1)
     # Part of the fitted slope is noise, which says nothing about the frequency.
     order = model.order
     harmonic_squares = order * (order + 1) * (2 * order + 1) / 6

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -65,10 +66,12 @@ class Runs:
 
     def order(self, values: Floats) -> Indices:
         """The indices that sort each run, stably."""
-        return _order(self.offsets, values)
+        return self._along_runs(partial(np.argsort, kind="stable"), values) + self.spread(
+            self.firsts
+        )
 
     def quantiles(self, values: Floats, *shares: float) -> list[Floats]:
-        ranked = values[self.order(values)]
+        ranked = self._along_runs(np.sort, values)
         positions = [share * (self.lengths - 1) for share in shares]
         return [
             ranked[self.firsts + np.floor(position).astype(np.int64)] / 2
@@ -78,7 +81,7 @@ class Runs:
 
     def weighted_quantiles(self, values: Floats, weights: Floats, *shares: float) -> Floats:
         """Shape (shares, runs). The shares must ascend."""
-        order = self.order(values)
+        order = self._along_runs(np.argsort, values) + self.spread(self.firsts)
         return values[order[_reach_shares(self.offsets, weights[order], np.array(shares))]]
 
     def split(self, keys: Floats) -> tuple[Runs, Runs]:
@@ -89,6 +92,19 @@ class Runs:
     def select(self, wanted: Mask) -> tuple[Runs, Mask]:
         """The wanted runs, and which elements are theirs."""
         return Runs(offsets_of(self.lengths[wanted])), self.spread(wanted)
+
+    def _along_runs(self, sort: Callable[..., NDArray[Any]], values: Floats) -> NDArray[Any]:
+        """Sort runs of like length as the rows of one matrix, where NumPy uses vector registers."""
+        result = np.empty(len(values), sort(values[:0]).dtype)
+        sizes = np.frexp(self.lengths)[1]
+        for size in np.unique(sizes):
+            is_chosen = sizes == size
+            lengths, elements = self.lengths[is_chosen], self.spread(is_chosen)
+            is_real = np.arange(lengths.max()) < lengths[:, None]
+            rows = np.full(is_real.shape, np.nan)
+            rows[is_real] = values[elements]
+            result[elements] = sort(rows)[is_real]
+        return result
 
 
 @kernel
@@ -105,14 +121,3 @@ def _reach_shares(offsets: Indices, weights: Floats, shares: Floats) -> Indices:
                 reached += weights[i]
             positions[k, run] = i
     return positions
-
-
-@kernel
-def _order(offsets: Indices, values: Floats) -> Indices:
-    order = np.empty(len(values), np.int64)
-    for run in range(len(offsets) - 1):
-        start = offsets[run]
-        ranks = np.argsort(values[start : offsets[run + 1]], kind="mergesort")
-        for i in range(len(ranks)):
-            order[start + i] = start + ranks[i]
-    return order

@@ -204,12 +204,15 @@ def flatten(series: Series) -> Series:
     n_blocks = np.maximum(bands.lengths // objects.spread(block_length), 1)
     blocks, _ = bands.split(np.floor(bands.progress() * bands.spread(n_blocks)))
 
-    (level,), middle = blocks.quantiles(raw, 0.5), blocks.mean(time)
-    own = blocks.spread(np.arange(len(level)))
+    middle, own = blocks.mean(time), blocks.spread(np.arange(len(blocks.lengths)))
     nearest = own + np.where(time < middle[own], -1, 1)
     nearest = np.clip(nearest, bands.spread(own[bands.firsts]), bands.spread(own[bands.lasts]))
     distance = np.maximum(np.abs(middle[nearest] - middle[own]), 1e-30)
     share = np.minimum(np.abs(time - middle[own]) / distance, 1)
+    # Straight lines between medians cut the corners of a wave, so what they leave is taken again.
+    for _ in range(2):
+        (level,) = blocks.quantiles(raw, 0.5)
+        raw = raw - level[own] - share * (level[nearest] - level[own])
     flat = np.empty(len(raw))
-    flat[by_band] = raw - level[own] - share * (level[nearest] - level[own])
+    flat[by_band] = raw
     return replace(series, raw=flat, value=_clip_tails(series.runs, flat, series.weight))

@@ -40,9 +40,11 @@ def measure_shape(series: Series, whole: Fit, fitter: Fitter, n_independent: Flo
     dip = _peak_phase(folded)
     alternation = _alternation_sigmas(series, single, folded, dip)
     residual = series.with_values(series.value - single.model)
+    wave = score(residual, single.frequency[:, None] / 2, 3, n_independent)[:, 0]
     doubling = np.maximum.reduce(
         [
-            score(residual, single.frequency[:, None] / 2, 3, n_independent)[:, 0],
+            # Between narrow dips, a wave at twice the period is as likely to be spots.
+            np.where(series.grid.is_even & (_dip_width(folded) < 0.15), -np.inf, wave),
             alternation**2 - 6,
             np.where(has_secondary, secondary**2, -np.inf),
         ]

@@ -50,7 +50,7 @@ def publish_periods(
     habits: Mapping[str, str] | None = None,
     predicted: Sequence[str] | None = None,
 ) -> pa.Table:
-    """The five public columns from those of `search_periods`, given the classes if there are any."""
+    """The five public columns from those of `search_periods`, and from the classes if given."""
     habit = np.full(len(periods), MIXED, dtype=object)
     if habits and predicted is not None:
         habit[:] = [habits.get(name, MIXED) for name in predicted]

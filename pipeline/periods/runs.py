@@ -85,7 +85,7 @@ class Runs:
         return values[order[_reach_shares(self.offsets, weights[order], np.array(shares))]]
 
     def split(self, keys: Floats) -> tuple[Runs, Runs]:
-        """The shorter runs over which ``keys`` is constant, and the run of those in each of these."""
+        """The shorter runs over which ``keys`` is constant, and the run of those in each run."""
         parts = np.append(np.flatnonzero(self.steps(keys, 1.0) != 0), len(keys))
         return Runs(parts), Runs(np.searchsorted(parts, self.offsets))
 

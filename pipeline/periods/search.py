@@ -11,7 +11,7 @@ from lightsift.periods.candidates import MAX_ORDER
 from lightsift.periods.classes import publish_periods
 from lightsift.periods.detection import detect, given
 from lightsift.periods.fits import Fit, explained, fit, score
-from lightsift.periods.noise import fit_noise
+from lightsift.periods.noise import Noise, fit_noise
 from lightsift.periods.refine import refine
 from lightsift.periods.scan import find_peaks
 from lightsift.periods.series import Series, flatten, make_series
@@ -121,14 +121,15 @@ def _measure(
     fap = -np.expm1(-np.exp(np.clip(found.log_fap, -690, 5)))
     is_significant = fap <= settings.max_fap
     fit_power = explained(series, whole.model)
-    is_variable = (fap < 0.05) | ((noise.red_share > 0.3) & (fit_power > 0.3))
-    is_tentative = is_variable & (3 * period < series.grid.baseline) & settings.trust_class
+    is_tentative = ~is_significant & _is_suggestive(series, noise, period, fap, fit_power)
     columns = {
         "dominant_period": period,
         "dominant_period_err": period * frequency_error / whole.frequency,
         "dominant_fap": fap,
         "significant_period": np.where(is_significant, period, np.nan),
-        "tentative_period": np.where(is_significant | is_tentative, period, np.nan),
+        "tentative_period": np.where(
+            is_significant | (is_tentative & settings.trust_class), period, np.nan
+        ),
         "rival_period": 1 / found.rival,
         "doubling_power": shape.doubling_power,
         "depth_mag": shape.depth_mag,
@@ -145,10 +146,22 @@ def _measure(
     }
     warnings = {
         "period_alias_possible": is_significant & (found.margin < _AMBIGUOUS_MARGIN),
+        "period_not_significant": is_tentative & ~is_fixed,
         "period_of_sampling": is_significant & found.is_on_window,
         "period_grid_cut_short": series.grid.is_cut_short & ~is_fixed,
     }
     return columns | _second_period(series, whole, shape.frequency, n_independent), warnings
+
+
+def _is_suggestive(
+    series: Series, noise: Noise, period: Floats, fap: Floats, fit_power: Floats
+) -> Mask:
+    """Whether a period would be worth giving for an object that is known to have one."""
+    # Steady within a night but new each night: quasars and transients do not vary like that.
+    is_fast = (noise.timescale_days < 1) & (period < 5) & (series.runs.lengths >= 50)
+    is_variable = (noise.red_share > 0.3) & (fit_power > 0.3)
+    is_likely = (fap < 0.05) | (is_variable & ((fap < 0.4) | is_fast))
+    return is_likely & (3 * period < series.grid.baseline)
 
 
 def _without_trends(series: Series, wanted: Mask) -> Series:

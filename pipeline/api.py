@@ -100,7 +100,8 @@ def classify_early(
 ) -> pd.DataFrame:
     """A transient's class probabilities after each epoch, as in ``early.parquet``."""
     curves, chosen = _load(source, config, settings)
-    lists = in_memory.apply(stages.score_early, curves, chosen.workers, model=_as_model(model))
+    model = _as_model(model)
+    lists = in_memory.apply(stages.score_early, curves, chosen.workers, model=model, config=chosen)
     return stages.flatten(lists["early"]).to_pandas()
 
 

@@ -30,10 +30,14 @@ def catalog_rows(
     """Catalog rows, still with the internal columns that the short list needs."""
     from lightsift.screening.artefacts import score_artefacts
 
-    artefacts = score_artefacts(pa.Table.from_struct_array(measures["artefacts"]), jumps)
+    artefacts = score_artefacts(artefacts_of(measures), jumps)
     rest = objects.drop_columns([*{*_LEADING, *scores.column_names} & {*objects.column_names}])
     parts = [objects.select(_LEADING), scores, artefacts, measures, rest]
     return side_by_side(parts if labels is None else [*parts, labels.select(["ra", "dec"])])
+
+
+def artefacts_of(measures: pa.Table) -> pa.Table:
+    return pa.Table.from_struct_array(measures["artefacts"].combine_chunks())
 
 
 def match_columns(batches: Iterable[pa.Table], config: Config) -> pa.Table:

@@ -1,6 +1,7 @@
 """Build a `Config` from a TOML file and overrides, and explain what is wrong with one."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -70,14 +71,24 @@ def all_settings(section: type[BaseModel] = Config) -> Iterator[tuple[str, Field
 def _read_file(path: Path) -> Config:
     try:
         values: dict[str, Any] = {}
-        _overlay(values, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        _overlay(values, _parse(path.read_text(encoding="utf-8-sig")))
         return _validate(_anchor(_validate(values).model_dump(exclude_unset=True), path.parent))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text, which TOML requires") from None
-    except (tomllib.TOMLDecodeError, InputError) as error:
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        # Quoted, since the cause may be a character that cannot be seen.
+        number = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1] if number else text.rstrip().rpartition("\n")[2]
+        raise InputError(f"{error}: {line!a}") from None
 
 
 def _anchor(value: Any, folder: Path, key: str = "") -> Any:

@@ -2,4 +2,4 @@
 
 
 class InputError(ValueError):
-    """The call, the configuration or the input is wrong. The message is one line naming the cause."""
+    """The call, the configuration or the input is wrong. Its one line names the cause."""

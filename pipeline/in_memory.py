@@ -65,7 +65,7 @@ def catalog(
 ) -> pa.Table:
     """The catalog by ``model``, or without one by the sample as its own reference."""
     from lightsift.features.spec import default_spec
-    from lightsift.screening.jumps import merge_tallies, tally_jumps
+    from lightsift.screening.jumps import tally_jumps
 
     objects, workers = objects_table(curves), config.workers
     spec = model.spec if model else default_spec(objects, config)
@@ -86,7 +86,7 @@ def catalog(
     )
     bands = assembly.bands_of(objects)
     measures = apply(stages.measure, curves, workers, periods=periods, bands=bands, config=config)
-    jumps = merge_tallies([tally_jumps(curves)])
+    jumps = tally_jumps(curves, assembly.artefacts_of(measures))
     rows = assembly.without_internals(
         assembly.catalog_rows(objects, scores, measures, jumps, labels)
     )

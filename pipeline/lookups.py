@@ -18,9 +18,8 @@ def labels_of(objects: pa.Table, source: object, config: Config) -> tuple[pa.Tab
 def known_periods_of(objects: pa.Table, config: Config) -> pa.Table:
     """The column ``period``, null where it is to be searched for."""
     source = config.periods.known
-    joined = join_table(
-        objects, read_any_table(source, config.labelling), config.labelling.radius_arcsec
-    )
+    known = read_any_table(source, config.labelling)
+    joined, _ = join_table(objects, known, config.labelling.radius_arcsec)
     return pa.table(_numbers([joined], ["period"], str(source)))
 
 
@@ -29,9 +28,9 @@ def extras_of(
 ) -> pa.Table:
     """The extra model inputs, from the labels table or else from ``ingest.metadata``."""
     tables = [] if labels is None else [labels]
-    if config.ingest.metadata:
+    if names and config.ingest.metadata:
         metadata = read_any_table(config.ingest.metadata, config.ingest)
-        tables.append(join_table(objects, metadata, config.labelling.radius_arcsec))
+        tables.append(join_table(objects, metadata, config.labelling.radius_arcsec)[0])
     columns = _numbers(tables, names, "the labels table or ingest.metadata")
     # With the ids, the table has its length even when there are no extra inputs.
     return pa.table({"object_id": objects["object_id"], **columns})

@@ -105,10 +105,11 @@ def preprocess(curves: Curves, *, config: "Config") -> pa.Table:
     return pa.table([_per_object(curves, table) for table in tables], ["prepared", "diagnostics"])
 
 
-def score_early(curves: Curves, *, model: "Model") -> pa.Table:
+def score_early(curves: Curves, *, model: "Model", config: "Config") -> pa.Table:
     from lightsift.features.early import early_probabilities
 
-    return pa.table({"early": _per_object(curves, early_probabilities(model, curves))})
+    rows = early_probabilities(model, curves, config.classify)
+    return pa.table({"early": _per_object(curves, rows)})
 
 
 def forecaster_for(sample: Callable[[int], Curves], config: "Config") -> Any:

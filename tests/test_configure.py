@@ -55,7 +55,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 def test_a_broken_file_is_named_with_the_line(tmp_path):
     file = tmp_path / "job.toml"
     file.write_text("seed = 1\nworkers = 1,5\n")
-    with pytest.raises(InputError, match=r"job\.toml.*line 2"):
+    with pytest.raises(InputError, match=r"job\.toml.*line 2.*workers = 1,5"):
         load_config(file)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lightsift.curves import Curves, Floats, Indices, Mask, offsets_of
-from lightsift.screening.departures import Departures, in_passes
+from lightsift.screening.departures import Departures
 from lightsift.screening.runs import Runs
 
 _TALLY_SCHEMA = pa.schema({"moment": pa.int64(), "n_observed": pa.int64(), "n_jumped": pa.int64()})
@@ -21,19 +22,22 @@ _FALSE_ALARM = 0.01  # over all the moments of a run together
 _MIN_JUMP_RATE = 1e-3
 
 
-def tally_jumps(curves: Curves) -> pa.Table:
-    """How many objects were observed, and how many jumped, in each band and quarter of an hour."""
-    return merge_tallies([pa.concat_tables(_visits(part) for _, part in in_passes(curves))])
+def tally_jumps(curves: Curves, jumps: pa.Table) -> pa.Table:
+    """How many objects were observed, and how many jumped, in each band and quarter of an hour.
 
-
-def _visits(departures: Departures) -> pa.Table:
-    moments = _moments(departures.curves)
+    ``jumps`` has the columns of `list_jumps`. They are given since they seldom change.
+    """
+    detections = curves.detections()
+    moments = _moments(detections)
     is_first = np.ones(len(moments), bool)
     is_first[1:] = moments[1:] != moments[:-1]
-    is_first[departures.series.firsts] = True
-    firsts = np.flatnonzero(is_first)
-    jumped = np.logical_or.reduceat(_is_jump(departures), firsts)
-    return pa.table([moments[firsts], np.ones_like(firsts), 1 * jumped], schema=_TALLY_SCHEMA)
+    is_first[detections.offsets[:-1][detections.lengths > 0]] = True
+    observed, n_observed = pc.value_counts(moments[is_first]).flatten()
+
+    lists = jumps["jump_moments"].combine_chunks()
+    pairs = np.unique([lists.flatten(), lists.value_parent_indices()], axis=1)
+    n_jumped = np.bincount(pc.index_in(pairs[0], observed), minlength=len(observed))
+    return pa.table([observed, n_observed, n_jumped], schema=_TALLY_SCHEMA)
 
 
 def merge_tallies(tallies: Iterable[pa.Table]) -> pa.Table:

@@ -99,17 +99,16 @@ def clean_shard(
     """Refresh a shard of clean curves, stored with the columns of `objects_table`."""
     shard, members = work
     object_ids, _, fingerprints = summarise(members)
-
-    def compute(rows: Indices) -> pa.Table:
-        stale = members.filter(pc.is_in(members["object"], object_ids.take(rows)))
+    update = target.compare(shard, object_ids, fingerprints)
+    if not update.is_current:
+        stale = members.filter(pc.is_in(members["object"], object_ids.take(update.stale)))
         raw, gathered = gather(target.store, pieces, stale)
         curves = clean(raw, gathered["object"].combine_chunks(), settings)
         table, summary = curves.to_arrow(), objects_table(curves)
         for name in (name for name in summary.column_names if name not in OBJECT_SCHEMA.names):
             table = table.append_column(name, summary[name])
-        return table
-
-    return target.refresh(shard, object_ids, fingerprints, compute)
+        target.apply(update, table)
+    return len(update.stale)
 
 
 def _object_starts(members: pa.Table) -> Indices:

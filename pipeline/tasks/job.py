@@ -16,7 +16,7 @@ from lightsift.tasks.store import Store
 Loaded = TypeVar("Loaded")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Job:
     command: str
     config: Config
@@ -27,7 +27,8 @@ class Job:
     failure: BaseException | None = None
     _loaded: dict[str, Any] = field(default_factory=dict)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
+        """Short, since Luigi takes it each time that a step is named."""
         return f"{self.folder.path} ({self.token})"
 
     def once(self, name: str, load: Callable[[], Loaded]) -> Loaded:

@@ -66,13 +66,13 @@ class Jumps(Step):
     _FILE = "jumps/tally.arrow"
 
     def requires(self) -> list[Step]:
-        return [Clean(self.job)]
+        return [Clean(self.job), Measure(self.job)]
 
     def work(self, receipt: Receipt) -> None:
         from lightsift.screening.jumps import merge_tallies
 
         clean = Clean(self.job)
-        tallies = self.map(partial(_tally, clean.table), clean.shards)
+        tallies = self.map(partial(_tally, clean.table, Measure(self.job).table), clean.shards)
         self.job.store.write(self._FILE, merge_tallies(tallies))
         receipt.stored = ["jumps"]
 
@@ -80,8 +80,9 @@ class Jumps(Step):
         return self.job.store.read(self._FILE)
 
 
-def _tally(curves: "ShardedTable", shard: "Shard") -> pa.Table:
+def _tally(curves: "ShardedTable", measures: "ShardedTable", shard: "Shard") -> pa.Table:
+    from lightsift.assembly import artefacts_of
     from lightsift.curves import Curves
     from lightsift.screening.jumps import tally_jumps
 
-    return tally_jumps(Curves.from_arrow(curves.read(shard)))
+    return tally_jumps(Curves.from_arrow(curves.read(shard)), artefacts_of(measures.read(shard)))

@@ -130,13 +130,18 @@ class Stage(Sharded):
         return [Clean(self.job), *self.sources().values()]
 
     def work(self, receipt: Receipt) -> None:
-        from lightsift.tasks.shards import map_shard
+        from lightsift.tasks.mapping import StageMap, bundle_shards
 
         steps = {"curves": Clean(self.job), **self.sources()}
         sources = {name: step.table for name, step in steps.items()}
         function, decisive = self.function()
         table = self.open_table(receipt, self.kind, decisive, [s.name for s in sources.values()])
-        computed = sum(self.map(partial(map_shard, function, sources, table), self.shards))
+        stage = StageMap(function, sources, table)
+        # Cheap enough to ask here, where on a cluster each question would carry the model along.
+        shares = map(stage.stale_share, self.shards)
+        computed = sum(
+            self.map(stage.refresh, bundle_shards(self.shards, shares, self.config.workers))
+        )
         table.tidy(self.shards)
         receipt.facts = {"computed": computed}
 

@@ -7,7 +7,7 @@ freedom from stale results all follow.
 
 import bisect
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,8 +15,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import Curves, Indices, offsets_of
-from lightsift.tasks.row_hashes import Hashes, combine, hash_rows
+from lightsift.curves import Indices, offsets_of
+from lightsift.tasks.row_hashes import Hashes, hash_rows
 from lightsift.tasks.store import Store
 
 SHARD_EPOCHS = 250_000
@@ -63,6 +63,22 @@ def cut_shards(
 
 
 @dataclass(frozen=True)
+class Update:
+    """What a shard is to hold. ``kept_at`` is each row's place in ``source``, or -1 if stale."""
+
+    shard: Shard
+    object_ids: pa.Array
+    fingerprints: Hashes
+    source: str | None
+    kept_at: Indices
+    is_current: bool = False
+
+    @property
+    def stale(self) -> Indices:
+        return np.flatnonzero(self.kept_at < 0)
+
+
+@dataclass(frozen=True)
 class ShardedTable:
     """One row per object, in id order, in the store's folder ``name``."""
 
@@ -100,33 +116,27 @@ class ShardedTable:
         """Store rows that were not computed from curves; their content is their fingerprint."""
         self.store.write(self._file(shard.name), _keyed(rows, object_ids, hash_rows(rows)))
 
-    def refresh(
-        self,
-        shard: Shard,
-        object_ids: pa.Array,
-        fingerprints: Hashes,
-        compute: Callable[[Indices], pa.Table],
-    ) -> int:
-        """Bring a shard up to date, asking ``compute`` for stale rows only. Returns how many."""
+    def compare(self, shard: Shard, object_ids: pa.Array, fingerprints: Hashes) -> Update:
+        """Which stored rows, of this shard or one that it was split from, can be kept."""
         source = next(filter(self.store.exists, map(self._file, shard.lineage)), None)
-        kept_at = np.full(len(object_ids), -1)
-        if source:
-            old_ids, old_fingerprints = self.store.read(source, _KEYS).columns
-            found = pc.index_in(object_ids, old_ids)
-            is_fresh = pc.equal(old_fingerprints.take(found), pa.array(fingerprints))
-            kept_at = pc.if_else(is_fresh, found, -1).fill_null(-1).to_numpy().astype(np.int64)
-            is_same = len(old_ids) == len(kept_at) and (kept_at >= 0).all()
-            if is_same and source == self._file(shard.name):
-                return 0
+        if source is None:
+            return Update(shard, object_ids, fingerprints, None, np.full(len(object_ids), -1))
+        old_ids, old_fingerprints = self.store.read(source, _KEYS).columns
+        found = pc.index_in(object_ids, old_ids)
+        is_fresh = pc.equal(old_fingerprints.take(found), pa.array(fingerprints))
+        kept_at = pc.if_else(is_fresh, found, -1).fill_null(-1).to_numpy().astype(np.int64)
+        is_whole = source == self._file(shard.name) and len(old_ids) == len(object_ids)
+        is_current = is_whole and bool((kept_at >= 0).all())
+        return Update(shard, object_ids, fingerprints, source, kept_at, is_current)
 
-        stale = np.flatnonzero(kept_at < 0)
-        table = _keyed(compute(stale), object_ids.take(stale), fingerprints[stale])
-        if source and len(stale) < len(object_ids):
-            old = self.store.read(source)
+    def apply(self, update: Update, stale_rows: pa.Table) -> None:
+        stale = update.stale
+        table = _keyed(stale_rows, update.object_ids.take(stale), update.fingerprints[stale])
+        if update.source and len(stale) < len(update.object_ids):
+            old, kept_at = self.store.read(update.source), update.kept_at.copy()
             kept_at[stale] = len(old) + np.arange(len(stale))
             table = pa.concat_tables([old, table]).take(kept_at)
-        self.store.write(self._file(shard.name), table)
-        return len(stale)
+        self.store.write(self._file(update.shard.name), table)
 
     def tidy(self, shards: Sequence[Shard]) -> None:
         """Delete shards that have been split, and what killed runs left half written."""
@@ -134,29 +144,6 @@ class ShardedTable:
 
     def _file(self, shard_name: str) -> str:
         return f"{self.name}/{shard_name}.arrow"
-
-
-def map_shard(
-    stage: Callable[..., pa.Table],
-    sources: Mapping[str, ShardedTable],
-    target: ShardedTable,
-    shard: Shard,
-) -> int:
-    """Refresh one shard of ``target``, passing ``stage`` each source's stale rows by its name.
-
-    The source called ``curves`` arrives as `Curves`. A source called ``wanted`` is not passed on:
-    objects that it does not mark arrive without epochs, and so cost nothing.
-    """
-
-    def compute(rows: Indices) -> pa.Table:
-        tables = {name: source.read_rows(shard, rows) for name, source in sources.items()}
-        curves = Curves.from_arrow(tables.pop("curves"))
-        if "wanted" in tables:
-            curves = curves.keep(tables.pop("wanted")[0].to_numpy()[curves.owner])
-        return stage(curves, **tables)
-
-    object_ids, fingerprints = zip(*(s.keys(shard) for s in sources.values()), strict=True)
-    return target.refresh(shard, object_ids[0], combine(fingerprints), compute)
 
 
 def _by_shard(shards: Sequence[Shard], positions: Indices) -> Iterator[tuple[Shard, Indices]]:

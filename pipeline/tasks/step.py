@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 import luigi
 
 from lightsift.config import Config
-from lightsift.errors import InputError
 from lightsift.tasks.fingerprints import code_version, file_stamp, fingerprint
 from lightsift.tasks.folder import read_json, write_json
 from lightsift.tasks.job import Job
@@ -95,7 +94,7 @@ class Step(luigi.Task):
             try:
                 if all(step.complete() for step in self.requires()) and self.output().exists():
                     self.job.finished.add(self.task_id)
-            except (InputError, OSError):
+            except Exception:
                 return False  # `run` meets the same error, and Luigi reports it from there
         return self.task_id in self.job.finished
 

@@ -23,11 +23,11 @@ class Observations(Step):
     def work(self, receipt: Receipt) -> None:
         from lightsift.catalogs.writer import write_table
         from lightsift.parallel import prefetched
-        from lightsift.readers.output import observations_table
+        from lightsift.readers.output import coded_observations
 
         clean = Clean(self.job)
         units = clean.receipt.facts["units"]
-        epochs = (observations_table(clean.curves(shard), units) for shard in clean.shards)
+        epochs = (coded_observations(clean.curves(shard), units) for shard in clean.shards)
         with self.publishing(receipt) as staged:
             rows = write_table(
                 staged / "observations.parquet", prefetched(epochs), clean.metadata()
@@ -111,6 +111,9 @@ class ScoreEarly(LongStage):
     def requires(self) -> list[Step]:
         return [*super().requires(), judge_step(self.job)]
 
+    def settings(self) -> object:
+        return self.config.classify
+
     def function(self) -> tuple[Callable[..., pa.Table], object]:
         from lightsift.model import Model
         from lightsift.stages import score_early
@@ -118,7 +121,10 @@ class ScoreEarly(LongStage):
         model = judge_step(self.job).judge()
         if not isinstance(model, Model):
             raise InputError("classify.early needs a model or labels")
-        return partial(score_early, model=model), model.model_id
+        return partial(score_early, model=model, config=self.config), (
+            model.model_id,
+            self.settings(),
+        )
 
 
 class Early(Step):

@@ -29,10 +29,15 @@ def star(*signals, name="a", seed=0, error=NOISE):
     )
 
 
-def judge(curves, period=None):
+def measure(curves, period=None):
     column = pa.array([period] * len(curves), pa.float64())
     periods = pa.table({"period": column, "epoch": column})
-    return score_artefacts(measure_artefacts(curves, periods), tally_jumps(curves)).to_pylist()
+    return measure_artefacts(curves, periods)
+
+
+def judge(curves, period=None):
+    measures = measure(curves, period)
+    return score_artefacts(measures, tally_jumps(curves, measures)).to_pylist()
 
 
 def with_members(curves, member):
@@ -114,8 +119,9 @@ def test_a_jump_is_an_artefact_only_if_many_share_it():
 def test_tallies_add_up_over_any_split(cut):
     curves = field(12)
     parts = [curves.take(rows) for rows in np.split(np.arange(60), [cut])]
-    merged = merge_tallies(tally_jumps(part) for part in parts)
-    assert merged.sort_by("moment").equals(tally_jumps(curves).sort_by("moment"))
+    whole, *tallies = (tally_jumps(part, measure(part)) for part in [curves, *parts])
+    assert whole["n_jumped"].to_numpy().sum() >= 12
+    assert merge_tallies(tallies).sort_by("moment").equals(whole.sort_by("moment"))
 
 
 def test_an_object_scores_the_same_in_any_company():

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lightsift.curves import Curves
+from lightsift.tasks.mapping import bundle_shards
 from lightsift.tasks.row_hashes import combine, hash_curves
 from lightsift.tasks.shards import SHARD_EPOCHS, Shard, ShardedTable, cut_shards
 from lightsift.tasks.store import Store
@@ -35,14 +36,28 @@ def test_a_split_shard_reuses_its_parents_rows(tmp_path, scheme):
     parent, child = Shard("0", "", 0, 3), Shard("0-1", "b", 1, 4)
 
     def refresh(shard, ids, fingerprints, value):
-        compute = lambda rows: pa.table({"value": [value] * len(rows)})  # noqa: E731
-        return table.refresh(shard, pa.array(ids), np.array(fingerprints, np.uint64), compute)
+        update = table.compare(shard, pa.array(ids), np.array(fingerprints, np.uint64))
+        table.apply(update, pa.table({"value": [value] * len(update.stale)}))
+        return len(update.stale)
 
     assert refresh(parent, ["a", "b", "c"], [1, 2, 3], "old") == 3
     assert refresh(child, ["b", "bb", "c"], [2, 9, 4], "new") == 2
     table.tidy([child])
     assert table.read(child)["value"].to_pylist() == ["old", "new", "new"]
     assert table.store.names("stage") == ["0-1.arrow"]
+
+
+@given(st.lists(st.none() | st.floats(0, 1)), st.integers(1, 4))
+def test_stale_shards_are_bundled_up_to_one_shards_work(shares, workers):
+    groups = bundle_shards(range(len(shares)), shares, workers)
+    assert [n for group in groups for n in group] == [
+        n for n, s in enumerate(shares) if s is not None
+    ]
+    assert all(sum(shares[n] for n in group) <= 1 for group in groups)
+
+
+def test_a_few_stale_rows_in_every_shard_are_one_batch_for_each_worker():
+    assert [len(group) for group in bundle_shards(range(32), [0.01] * 32, workers=2)] == [16, 16]
 
 
 def test_tidying_takes_no_path_for_a_pattern(tmp_path):

@@ -73,6 +73,8 @@ _OUTLIERS = {
     "neighbours": Column("Most similar reference objects, joined by ';'", "", "meta.id.assoc"),
     "neighbour_classes": Column("Their classes, joined by ';'", "", "src.class"),
     "outlier_distance": Column("Rarity (-log10) of its distance from others", "", "stat.value"),
+    "outlier_embedding": Column("Rarity (-log10) of its place in the embedding", "", "stat.value"),
+    "outlier_doubt": Column("Rarity (-log10) of the doubt about its class", "", "stat.value"),
     "outlier_reconstruction": Column("Rarity (-log10) of its autoencoder error", "", "stat.value"),
     "outlier_isolation": Column("Rarity (-log10) of its isolation-forest score", "", "stat.value"),
     "outlier_recent": Column("Rarity (-log10) of its newest epochs", "", "stat.value"),

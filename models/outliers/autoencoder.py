@@ -38,8 +38,10 @@ def train_autoencoder(shapes: np.ndarray, epochs: int, seed: int, device: str) -
     return export_graph(trained.model)
 
 
-def reconstruction_error(autoencoder: Graph, shapes: np.ndarray) -> np.ndarray:
-    """The mean squared residual of each shape's filled bins, in units of their errors."""
+def reconstruction_error(autoencoder: Graph | None, shapes: np.ndarray) -> np.ndarray:
+    """The mean squared residual of each shape's filled bins, in units of their errors, or NaN."""
+    if autoencoder is None:
+        return np.full(len(shapes), np.nan)
     residuals = autoencoder.run(_inputs(shapes))["values"][..., 0] - shapes[..., 0]
     weights = _weights(shapes)
     total = (weights * residuals**2).sum(axis=1, dtype=np.float64)

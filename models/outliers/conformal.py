@@ -7,8 +7,9 @@ import numpy as np
 
 MIN_OBJECTS_FOR_P = 20
 
-_MIN_OBJECTS_FOR_TREND = 200
-_TAIL_SHARE = 0.05
+_MIN_OBJECTS_FOR_TREND = 100
+_TAIL_POWER = 2  # the higher, the more the trend is that of the strangest objects
+_PRIOR_OBJECTS = 100
 _QUANTILES = np.linspace(0, 1, 21)
 
 
@@ -16,15 +17,15 @@ _QUANTILES = np.linspace(0, 1, 21)
 class Conformal:
     """Takes the trend with magnitude and length out of a rarity, and ranks what is left.
 
-    A logistic regression says how many times more often than average an ordinary object of this
-    magnitude and length reaches the top 5%. Its rarity is lowered by that factor.
+    A regression says by what factor ordinary objects of this magnitude and length seem rarer than
+    the average one, and the rarity is divided by it.
 
     Attributes
     ----------
     knots
         (2, 21) quantiles of magnitude and of length.
     coefficients
-        Of the regression; the first is its intercept.
+        Of the factor's logarithm.
     scores
         The adjusted scores of the calibration objects, sorted.
     """
@@ -41,23 +42,29 @@ class Conformal:
             knots = np.quantile(conditions, _QUANTILES, axis=0).T
         terms = _terms(conditions, knots)
         coefficients = np.zeros(1 + terms.shape[1])
-        coefficients[0] = np.log(_TAIL_SHARE / (1 - _TAIL_SHARE))
-        if len(rarity) >= _MIN_OBJECTS_FOR_TREND:
-            in_tail = rarity > np.quantile(rarity, 1 - _TAIL_SHARE)
-            if in_tail.any():
-                coefficients = _regress(terms, in_tail)
+        if len(rarity) >= _MIN_OBJECTS_FOR_TREND and rarity.any():
+            coefficients = _regress(terms, rarity)
         adjusted = cls(knots, coefficients, np.zeros(0)).adjust(rarity, conditions)
         return cls(knots, coefficients, np.sort(adjusted))
 
     def adjust(self, rarity: np.ndarray, conditions: np.ndarray) -> np.ndarray:
         terms = _terms(conditions, self.knots)
-        log_odds = self.coefficients[0] + (terms * self.coefficients[1:]).sum(axis=1)
-        return rarity + np.log10(_TAIL_SHARE * (1 + np.exp(-log_odds)))
+        return rarity / np.exp(self.coefficients[0] + (terms * self.coefficients[1:]).sum(axis=1))
 
     def p_value(self, adjusted: np.ndarray) -> np.ndarray:
         """The chance that an ordinary object scores as high; NaN if too few are known."""
         if len(self.scores) < MIN_OBJECTS_FOR_P:
             return np.full(len(adjusted), np.nan)
+        return self._tail(adjusted)
+
+    def score(self, adjusted: np.ndarray) -> np.ndarray:
+        """-log10 of the p-value, without its steps, and still rising beyond all known objects."""
+        if len(self.scores) == 0:
+            return adjusted
+        within = np.interp(adjusted, self.scores, -np.log10(self._tail(self.scores)))
+        return within + (adjusted - self.scores[-1]).clip(0)
+
+    def _tail(self, adjusted: np.ndarray) -> np.ndarray:
         # The margin keeps a calibration object's own score from missing itself by rounding.
         n_reaching = len(self.scores) - np.searchsorted(self.scores, adjusted - 1e-6)
         return (1 + n_reaching) / (1 + len(self.scores))
@@ -73,8 +80,11 @@ def _terms(conditions: np.ndarray, knots: np.ndarray) -> np.ndarray:
     return np.column_stack([magnitude, length, magnitude**2, length**2, magnitude * length, *ends])
 
 
-def _regress(terms: np.ndarray, in_tail: np.ndarray) -> np.ndarray:
-    from sklearn.linear_model import LogisticRegression
+def _regress(terms: np.ndarray, rarity: np.ndarray) -> np.ndarray:
+    """The intercept and the slopes."""
+    from sklearn.linear_model import PoissonRegressor
 
-    fitted = LogisticRegression(solver="newton-cholesky").fit(terms, in_tail)
-    return np.concatenate([fitted.intercept_, fitted.coef_[0]])
+    target = rarity**_TAIL_POWER
+    regression = PoissonRegressor(alpha=_PRIOR_OBJECTS / len(rarity), solver="newton-cholesky")
+    regression.fit(terms, target / target.mean())
+    return np.r_[regression.intercept_, regression.coef_] / _TAIL_POWER

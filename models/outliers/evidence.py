@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lightsift.models.inputs import Array
 
-SCORERS = ("distance", "reconstruction", "isolation", "recent")
+SCORERS = ("distance", "embedding", "doubt", "reconstruction", "isolation", "recent")
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Evidence:
         What `lightsift.models.outliers.autoencoder` reconstructs.
     recent
         The surprise in the newest epochs; its sign is ignored.
-    conditions
-        (N, 2): magnitude and length, which must not decide who is an outlier.
+    magnitude, length
+        These must not decide who is an outlier. The length counts detections.
     embedding, probabilities
         A classifier's; they have no columns where there is none.
     """
@@ -33,7 +33,8 @@ class Evidence:
     summary: Array
     shapes: Array
     recent: Array
-    conditions: Array
+    magnitude: Array
+    length: Array
     embedding: Array
     probabilities: Array
 
@@ -42,6 +43,13 @@ class Evidence:
 
     def take(self, rows: Array | slice) -> Evidence:
         return Evidence(**{name: values[rows] for name, values in vars(self).items()})
+
+    def without_classifier(self) -> Evidence:
+        return replace(self, embedding=no_columns(len(self)), probabilities=no_columns(len(self)))
+
+    @property
+    def conditions(self) -> Array:
+        return np.column_stack([self.magnitude, self.length])
 
 
 @dataclass(frozen=True)
@@ -53,24 +61,21 @@ class Findings:
     score, p_value
         Higher is stranger; the p-value is NaN if too few ordinary objects are known.
     rarities
-        (N, scorers): -log10 of the share of ordinary objects that each of `SCORERS` finds stranger.
-    leader
-        The scorer that adds most to ``score``.
-    neighbours
-        (N, 3) positions among the reference objects, nearest first; -1 where there are too few.
-    contrast
-        (N, F): by how many standard deviations each summary number exceeds the neighbours'.
-    vector
-        A few coordinates in which objects that are strange in the same way lie close.
+        (N, scorers): -log10 of the share of ordinary objects that each of `SCORERS` finds
+        stranger, or NaN where that scorer has no say.
+    neighbours, neighbour_labels
+        (N, 3) ids and classes of the nearest known objects; empty where there are too few.
+    expected, contrast
+        (N, F): the neighbours' summary numbers, and how much each excess over them counts.
     """
 
     score: Array
     p_value: Array
     rarities: Array
-    leader: Array
     neighbours: Array
+    neighbour_labels: Array
+    expected: Array
     contrast: Array
-    vector: Array
 
 
 def no_columns(n_objects: int) -> Array:

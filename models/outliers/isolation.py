@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-_TREES = 150
+_TREES = 80
 _DEPTH = 8
 _SAMPLES = 2**_DEPTH
 
@@ -53,9 +53,9 @@ class Forest:
         return cls(
             roots=roots,
             feature=joined("feature").clip(0).astype(np.uint16),
-            threshold=joined("threshold").astype(np.float32),
-            children=children.astype(np.int32),
-            depth=(depth / max(_average_cuts(np.array(n_samples)), 1)).astype(np.float32),
+            threshold=joined("threshold").astype(np.float16),
+            children=children.astype(np.uint16),
+            depth=(depth / max(_average_cuts(np.array(n_samples)), 1)).astype(np.float16),
         )
 
     def score(self, values: np.ndarray) -> np.ndarray:
@@ -65,7 +65,7 @@ class Forest:
         nodes = np.tile(self.roots, (len(values), 1))
         for _ in range(_DEPTH):
             is_above = flat.take(row_starts + self.feature.take(nodes)) > self.threshold.take(nodes)
-            nodes = self.children.take(2 * nodes + is_above)
+            nodes = self.children.take(2 * nodes.astype(np.int32) + is_above)
         return 2.0 ** -self.depth.take(nodes).mean(axis=1, dtype=np.float64)
 
 

@@ -1,43 +1,57 @@
-"""Four scorers that fail on different things, combined by rank against a frozen reference."""
+"""Scorers that fail on different things, combined by rank against a frozen reference."""
 
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
 from lightsift.models.bundle import load_arrays, reading, save_arrays
 from lightsift.models.graph import Graph
-from lightsift.models.inputs import Array
+from lightsift.models.inputs import Array, join_rows
 from lightsift.models.outliers import autoencoder
-from lightsift.models.outliers.conformal import Conformal
-from lightsift.models.outliers.evidence import SCORERS, Evidence, Findings
-from lightsift.models.outliers.isolation import Forest
+from lightsift.models.outliers.evidence import Evidence, Findings
 from lightsift.models.outliers.neighbours import Atlas
-from lightsift.models.outliers.ranks import Rarity
+from lightsift.models.outliers.panel import Panel
+from lightsift.models.outliers.relevance import importance, repeatability
 from lightsift.models.outliers.settings import OutlierSettings
 from lightsift.models.outliers.space import Space
 
+# Measures the known objects with these ids again, each cut to this many detections.
+Shorten = Callable[[Array, Array], Evidence]
+
 _ARRAYS, _GRAPH = "outliers.npz", "autoencoder.onnx"
 _ATLAS_SIZE = 4000
-# The share of false alarms that each of SCORERS may raise.
-_WEIGHTS = np.array([0.7, 0.1, 0.15, 0.05])
+_COPIES, _FEWEST_COPIES = 800, 30  # for each short panel
+_SHORTEST, _LONGEST_COPY = 3, 2000
+_SHORT_SHARE = 0.02
+_LENGTH_RATIO, _MOST_SHORT_PANELS = 2.5, 4
+_FEWEST_HELD = 40
 
 
 @dataclass(frozen=True)
 class OutlierScorer:
-    """All that an object is compared with. Threads may share one."""
+    """All that an object is compared with. Threads may share one.
 
+    A curve shorter than nearly all known ones would be strange for that alone. So it goes to a
+    panel of known curves that were cut to about its length.
+
+    Attributes
+    ----------
+    panels, lengths
+        From short to full length, and the number of detections at which each next one begins.
+    """
+
+    panels: tuple[Panel, ...]
+    lengths: Array
     space: Space
-    atlas: Atlas
-    forest: Forest
     autoencoder: Graph | None
-    rarities: tuple[Rarity, ...]
-    conformal: Conformal
 
     @classmethod
     def fit(
@@ -45,6 +59,7 @@ class OutlierScorer:
         reference: Evidence,
         labels: Array,
         calibration: Evidence,
+        shorten: Shorten,
         settings: OutlierSettings,
         *,
         seed: int = 0,
@@ -56,50 +71,64 @@ class OutlierScorer:
         same if no classifier has learned from them.
         """
         generator = np.random.default_rng(seed)
-        kept = _balanced_sample(labels, _ATLAS_SIZE, generator)
+        edges = _short_edges(reference.length)
+        copied = generator.permutation(len(reference))[:_COPIES]
+        originals, their_labels = reference.take(copied), labels[copied]
+        kept = _sample_by_class(labels, _ATLAS_SIZE, generator)
         reference, labels = reference.take(kept), labels[kept]
-        space = Space.fit(reference, labels)
-        scores = space.scores(reference.summary)
-        atlas = Atlas.fit(reference.object_ids, labels, space.place(scores, reference.embedding)[0])
         graph = None
         if settings.autoencoder_epochs and len(reference) >= autoencoder.MIN_OBJECTS:
             epochs = settings.autoencoder_epochs
             graph = autoencoder.train_autoencoder(reference.shapes, epochs, seed, device)
-        unranked = Conformal.fit(np.zeros(0), np.zeros((0, 2)))
-        scorer = cls(space, atlas, Forest.fit(scores, seed), graph, (), unranked)
 
-        calibration = calibration.take(
-            generator.permutation(len(calibration))[: settings.reference_size]
-        )
-        raw = scorer._measure(calibration)[0]
-        scorer = replace(scorer, rarities=tuple(Rarity.fit(column) for column in raw.T))
-        combined = _combine(scorer._rank(raw))
-        return replace(scorer, conformal=Conformal.fit(combined, calibration.conditions))
+        def cut_to(lengths: Array) -> tuple[Evidence, Array, Array]:
+            """The copies, their labels, and the weights of the numbers that survive the cut."""
+            copies = shorten(originals.object_ids, lengths.astype(np.int64))
+            rows = np.isin(originals.object_ids.astype(str), copies.object_ids.astype(str))
+            return (
+                copies,
+                their_labels[rows],
+                repeatability(copies.summary, originals.summary[rows]),
+            )
+
+        def panel(
+            known: Evidence, names: Array, classes: Array, weights: Array, held: Evidence
+        ) -> Panel:
+            atlas = Atlas.fit(known.object_ids, names, classes, known.summary, weights)
+            errors = autoencoder.reconstruction_error(graph, held.shapes)
+            return Panel.fit(known, atlas, held, errors, names, seed)
+
+        panels = []
+        for shortest, longest in pairwise(np.log(edges)):
+            copies, names, weights = cut_to(
+                np.exp(generator.uniform(shortest, longest, len(copied)))
+            )
+            # A few epochs cannot tell the classes apart, so all are one.
+            panels.append(panel(copies, names, np.zeros(len(names)), weights, copies))
+
+        if len(set(labels)) > 1:
+            weights = importance(reference.summary, labels, seed)
+        elif len(originals) >= _FEWEST_COPIES:
+            weights = cut_to(np.minimum(1 + originals.length // 2, _LONGEST_COPY))[2]
+        else:
+            weights = np.ones(reference.summary.shape[1])
+        if len(calibration) < _FEWEST_HELD:  # only the classifier knows its examples too well
+            reference = calibration = reference.without_classifier()
+        lengths = edges[1:]
+        rows = generator.permutation(np.flatnonzero(calibration.length >= lengths.max(initial=0)))
+        held = calibration.take(rows[: settings.reference_size])
+        panels.append(panel(reference, labels, labels, weights, held))
+        return cls(tuple(panels), lengths, Space.fit(reference.summary, weights), graph)
 
     def score(self, evidence: Evidence) -> Findings:
-        raw, neighbours, contrast, vector = self._measure(evidence)
-        rarities = self._rank(raw)
-        score = self.conformal.adjust(_combine(rarities), evidence.conditions)
-        leader = (rarities + np.log10(_WEIGHTS)).argmax(axis=1)
-        p_value = self.conformal.p_value(score)
-        return Findings(score, p_value, rarities, leader, neighbours, contrast, vector)
-
-    def _measure(self, evidence: Evidence) -> tuple[Array, Array, Array, Array]:
-        scores = self.space.scores(evidence.summary)
-        along, off_axes = self.space.place(scores, evidence.embedding)
-        neighbours, squared = self.atlas.nearest(along, evidence.object_ids)
-        count = np.maximum((neighbours >= 0).sum(axis=1), 1)
-        distance = np.sqrt(np.nansum(squared, axis=1) / count + off_axes)
-        reconstruction = np.zeros(len(evidence))
-        if self.autoencoder is not None:
-            reconstruction = autoencoder.reconstruction_error(self.autoencoder, evidence.shapes)
-        raw = [distance, reconstruction, self.forest.score(scores), np.abs(evidence.recent)]
-        contrast = scores - self.space.scores_at(self.atlas.centre_of(neighbours))
-        contrast[np.isnan(evidence.summary)] = 0
-        return np.column_stack(raw), neighbours, contrast, along.astype(np.float32)
-
-    def _rank(self, raw: Array) -> Array:
-        return np.column_stack([rarity(x) for rarity, x in zip(self.rarities, raw.T, strict=True)])
+        errors = autoencoder.reconstruction_error(self.autoencoder, evidence.shapes)
+        chosen = np.searchsorted(self.lengths, evidence.length, side="right")
+        parts = []
+        for number in np.union1d(chosen, len(self.lengths)):
+            rows = chosen == number
+            parts.append(vars(self.panels[number].score(evidence.take(rows), errors[rows])))
+        back = np.argsort(np.argsort(chosen, kind="stable"))
+        return Findings(**{name: values[back] for name, values in join_rows(parts).items()})
 
     @cached_property
     def digest(self) -> str:
@@ -116,40 +145,55 @@ class OutlierScorer:
     @classmethod
     def load(cls, folder: Path) -> OutlierScorer:
         arrays = load_arrays(folder / _ARRAYS)
-
-        def part(kind: Any, name: str) -> Any:
-            return kind(*(arrays[f"{name}.{field.name}"] for field in fields(kind)))
-
         with reading(folder / _ARRAYS):
+            numbers = range(len(arrays["lengths"]) + 1)
             return cls(
-                space=part(Space, "space"),
-                atlas=part(Atlas, "atlas"),
-                forest=part(Forest, "forest"),
+                panels=tuple(_rebuild(Panel, f"panel{number}", arrays) for number in numbers),
+                lengths=arrays["lengths"],
+                space=_rebuild(Space, "space", arrays),
                 autoencoder=Graph.load(folder / _GRAPH) if arrays["has_autoencoder"] else None,
-                rarities=tuple(part(Rarity, name) for name in SCORERS),
-                conformal=part(Conformal, "conformal"),
             )
 
     def _arrays(self) -> dict[str, Array]:
-        parts: dict[str, Any] = dict(zip(SCORERS, self.rarities, strict=True))
-        parts |= {name: getattr(self, name) for name in ("space", "atlas", "forest", "conformal")}
-        return {"has_autoencoder": np.array(self.autoencoder is not None)} | {
-            f"{name}.{field.name}": getattr(part, field.name)
-            for name, part in parts.items()
-            for field in fields(part)
+        arrays = {
+            "has_autoencoder": np.array(self.autoencoder is not None),
+            "lengths": self.lengths,
         }
+        for number, panel in enumerate(self.panels):
+            arrays |= _flatten(panel, f"panel{number}")
+        return arrays | _flatten(self.space, "space")
 
 
-def _combine(rarities: Array) -> Array:
-    """The weighted harmonic mean of the tail shares: one scorer alone can raise the alarm."""
-    return np.log10((_WEIGHTS * 10.0**rarities).sum(axis=1))
+def _short_edges(lengths: Array) -> Array:
+    """The bounds of the short panels: at least one number."""
+    top = np.quantile(lengths, _SHORT_SHARE) if len(lengths) >= _FEWEST_COPIES else 0
+    count = int(np.log(max(top / _SHORTEST, 1)) / np.log(_LENGTH_RATIO))
+    edges = np.geomspace(_SHORTEST, max(top, _SHORTEST), min(count, _MOST_SHORT_PANELS) + 1)
+    return edges.round().astype(np.int64)
 
 
-def _balanced_sample(labels: Array, size: int, generator: np.random.Generator) -> Array:
-    """Rows in random order, at most ``size``, with the commonest classes thinned first."""
+def _sample_by_class(labels: Array, size: int, generator: np.random.Generator) -> Array:
+    """Rows in random order, at most ``size``. A class gets places by the root of its size."""
     order = generator.permutation(len(labels))
-    place_in_class = np.zeros(len(labels), np.int64)
+    turn = np.zeros(len(labels))
     for name in np.unique(labels):
         is_member = labels[order] == name
-        place_in_class[is_member] = np.arange(is_member.sum())
-    return order[np.sort(np.argsort(place_in_class, kind="stable")[:size])]
+        turn[is_member] = np.arange(is_member.sum()) / np.sqrt(is_member.sum())
+    return order[np.sort(np.argsort(turn, kind="stable")[:size])]
+
+
+def _flatten(part: Any, name: str) -> dict[str, Array]:
+    """The arrays of nested data classes, by their dotted names."""
+    if not is_dataclass(part):
+        return {name: part}
+    nested = (_flatten(getattr(part, item.name), f"{name}.{item.name}") for item in fields(part))
+    return {key: values for arrays in nested for key, values in arrays.items()}
+
+
+def _rebuild(kind: Any, name: str, arrays: Mapping[str, Array]) -> Any:
+    if name in arrays:
+        return arrays[name]
+    if not is_dataclass(kind):
+        raise KeyError(name)
+    parts = get_type_hints(kind).items()
+    return kind(*(_rebuild(part, f"{name}.{field}", arrays) for field, part in parts))

@@ -5,21 +5,25 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lightsift.config import Config
 from lightsift.curves import MICROJANSKY_ZERO_POINT, Curves, Floats, Indices, Mask
 from lightsift.features import glossary
-from lightsift.features.describe import as_inputs
+from lightsift.features.describe import as_inputs, describe
 from lightsift.features.spec import FeatureSpec
 from lightsift.models.inputs import SUMMARY, Array, join_rows
 from lightsift.models.outliers.evidence import SCORERS, Evidence, no_columns
 from lightsift.models.outliers.scorer import OutlierScorer
+from lightsift.periods.search import search_periods
 from lightsift.screening.departures import Departures, in_passes
 from lightsift.screening.reasons import explain
 from lightsift.screening.recent import recent_surprise
 from lightsift.screening.shapes import binned_shapes
+from lightsift.screening.shortening import cut_short
 
-_NEIGHBOURS_LISTED = 3
+# With the period known, the number of cycles only tells for how long an object was watched.
+_NOT_OF_SOURCE = {*glossary.OBSERVING, "log_cycles"}
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,17 @@ def fit_scorer(
         known = Known([""] * len(curves), nothing, nothing, everyone, everyone)
     rows, evidence = gather(curves, periods, features, spec, known.embedding, known.probabilities)
     is_reference = known.is_reference[rows]
-    reference = evidence.take(is_reference)
+    generator = np.random.default_rng(config.seed)
+
+    def shorten(object_ids: Array, lengths: Indices) -> Evidence:
+        chosen = pc.index_in(pa.array(object_ids, pa.string()), curves.object_ids).to_numpy()
+        return _measure_anew(cut_short(curves.take(chosen), lengths, generator), spec)
+
     return OutlierScorer.fit(
-        reference,
+        evidence.take(is_reference),
         np.array(known.labels, str)[rows][is_reference],
         evidence.take(known.is_calibration[rows]),
+        shorten,
         config.outliers,
         seed=config.seed,
         device=config.device,
@@ -86,18 +96,16 @@ def score_outliers(
         column[rows] = values
         return pa.array(column, pa.string())
 
-    nearest = [near[near >= 0] for near in findings.neighbours[:, :_NEIGHBOURS_LISTED]]
-    classes = [scorer.atlas.labels[near].tolist() for near in nearest]
-    nearest_class = [next(iter(names), "") for names in classes]
-    vectors = np.zeros((len(curves), findings.vector.shape[1]), np.float32)
-    vectors[rows] = findings.vector
+    placed = scorer.space.place(evidence.summary)
+    vectors = np.zeros((len(curves), placed.shape[1]), np.float32)
+    vectors[rows] = placed
     return pa.table(
         {
             "outlier_score": numbers(findings.score),
             "outlier_p": numbers(findings.p_value),
-            "outlier_reason": texts(explain(findings, evidence, _of_source(spec), nearest_class)),
-            "neighbours": texts([";".join(scorer.atlas.object_ids[near]) for near in nearest]),
-            "neighbour_classes": texts([";".join(filter(None, names)) for names in classes]),
+            "outlier_reason": texts(explain(findings, evidence, _of_source(spec))),
+            "neighbours": texts(_joined(findings.neighbours)),
+            "neighbour_classes": texts(_joined(findings.neighbour_labels)),
             **{
                 f"outlier_{name}": numbers(rarity)
                 for name, rarity in zip(SCORERS, findings.rarities.T, strict=True)
@@ -122,7 +130,8 @@ def gather(
                 "rows": start + departures.rows,
                 "shapes": binned_shapes(departures),
                 "recent": recent_surprise(departures),
-                "conditions": np.column_stack([_magnitude(departures), departures.objects.lengths]),
+                "magnitude": _magnitude(departures),
+                "length": departures.objects.lengths,
             }
             for start, departures in in_passes(curves, periods)
         ]
@@ -138,8 +147,17 @@ def gather(
     )
 
 
+def _measure_anew(curves: Curves, spec: FeatureSpec) -> Evidence:
+    periods, nothing = search_periods(curves, spec.periods), no_columns(len(curves))
+    return gather(curves, periods, describe(curves, periods, None, spec), spec, nothing, nothing)[1]
+
+
 def _of_source(spec: FeatureSpec) -> list[str]:
-    return [name for name in spec.summary_names if name not in glossary.OBSERVING]
+    return [name for name in spec.summary_names if name not in _NOT_OF_SOURCE]
+
+
+def _joined(words: Array) -> list[str]:
+    return [";".join(filter(None, row)) for row in words.tolist()]
 
 
 def _magnitude(departures: Departures) -> Floats:

@@ -27,7 +27,7 @@ def file_digest(path: Path) -> str:
 
 def folder_content(folder: Path) -> dict[str, Path]:
     """A bundle's files by name, for `fingerprint`, without a run's own records."""
-    files = {}
+    files: dict[str, Path] = {}
     for parent, subfolders, names in os.walk(folder):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         paths = (Path(parent, name) for name in names if name != "manifest.json")

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
@@ -33,15 +31,6 @@ class Run:
 @pytest.fixture(scope="session")
 def job():
     return Run
-
-
-@pytest.fixture(scope="session")
-def cli():
-    def call(*arguments, **options):
-        command = [sys.executable, "-m", "lightsift", *map(str, arguments)]
-        return subprocess.run(command, capture_output=True, text=True, **options)
-
-    return call
 
 
 @pytest.fixture(scope="session")

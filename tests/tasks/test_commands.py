@@ -1,5 +1,4 @@
 import json
-import logging
 import subprocess
 import sys
 
@@ -10,28 +9,10 @@ from astropy.table import Table
 from pandas.testing import assert_frame_equal
 
 import lightsift
-from lightsift.cli import main
 
 FIXED_COLUMNS = """object_id ra dec status n_obs period period_err period_fap period_alt epoch
 predicted_class probability class_set out_of_domain outlier_score outlier_p outlier_reason
 artefact_score split model_id time_system first_time last_time flags mean_g amplitude_g""".split()  # noqa: SIM905
-
-
-@pytest.fixture
-def call(monkeypatch, capsys):
-    """Run the command line in this process. Returns the exit status, stdout and stderr."""
-
-    monkeypatch.setattr(logging.getLogger("lightsift"), "handlers", [])
-
-    def run(*arguments):
-        monkeypatch.setattr(
-            sys, "argv", ["lightsift", *map(str, arguments), "--set=settle_seconds=0"]
-        )
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def imported_by(*arguments):

@@ -78,11 +78,11 @@ def test_a_full_disk_leaves_the_last_catalog(job, inputs, tonight, tmp_path, mon
     assert_frame_equal(resumed.table(), scratch.table())
 
 
-def test_a_second_run_on_the_folder_is_refused(cli, inputs, tmp_path):
+def test_a_second_run_on_the_folder_is_refused(call, inputs, tmp_path):
     with OutputFolder(tmp_path / "out").locked():
-        refused = cli("ingest", inputs, "--out", tmp_path / "out")
-    assert refused.returncode == 2
-    assert "another lightsift run" in refused.stderr
+        status, _, errors = call("ingest", inputs, "--out", tmp_path / "out")
+    assert status == 2
+    assert "another lightsift run" in errors
 
 
 @pytest.mark.parametrize("name", ["periods.parquet", "manifest.json"])

@@ -37,8 +37,13 @@ def spectrum(series: Series, amplitude: Floats, index: int) -> Singles:
     epochs = slice(*series.runs.offsets[index : index + 2])
     first, step = series.grid.lowest[index], series.grid.step[index]
     count = max(int((series.grid.highest[index] - first) / step) + 1, 0)
-    mesh = make_mesh(int(mesh_sizes(series.runs.lengths[index])))
-    return fourier_power(series.time[epochs], amplitude[epochs], first, step, count, mesh)
+    return scan_power(series.time[epochs], amplitude[epochs], first, step, count)
+
+
+def scan_power(time: Floats, amplitude: Floats, first: float, step: float, count: int) -> Singles:
+    """`transform.fourier_power`, on the mesh that is fastest for this many points."""
+    mesh = make_mesh(int(mesh_sizes(np.array(len(time)))))
+    return fourier_power(time, amplitude, first, step, count, mesh)
 
 
 def find_peaks(

@@ -20,7 +20,7 @@ from lightsift.periods.lanes import WIDTH, load, store, store_power, times_i
 Singles = NDArray[np.float32]
 
 # The "exponential of semicircle" spreading kernel of Barnett, Magland and af Klinteberg (2019).
-_TAPS = 5
+_TAPS = 6
 _STEEPNESS = 1.9 * _TAPS
 _MESH_SIZES = np.array([4**5, 4**6, 4**7])
 _LONGEST_SERIES = np.array([400, 5000])  # for each size but the last

@@ -1,17 +1,19 @@
-"""Reading and cleaning, without start-up or writing: rows and files per CPU second."""
+"""The `ingest` command as a whole, then reading and cleaning alone."""
 
 import importlib.util
 import shutil
-import tracemalloc
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from benchmarks.commands import cost_of
 from benchmarks.common import DATA, SCRATCH, best_seconds, print_table
 from lightsift.curves import Curves
 from lightsift.preprocess.clean import clean
@@ -23,6 +25,8 @@ FORMATS = DATA.parent / "formats"
 SETTINGS = IngestSettings()
 N_ROWS = 2_000_000
 N_FILES = 40
+N_QUARTERS = 1000
+KEPLER = FORMATS / "kepler_llc/kplr011442793-2009350155506_llc.fits"
 
 
 def stream(path: Path) -> None:
@@ -54,25 +58,56 @@ def long_tables() -> None:
     print_table(f"{N_ROWS:,} rows of crts", rows)
 
 
-def memory() -> None:
-    table = pq.read_table(DATA / "crts/observations.parquet")
+def write_copies(path: Path, writer: Callable[..., Any], n_copies: int) -> int:
+    """All of `crts`, each time under other ids. Returns the number of rows."""
+    source = pq.ParquetFile(DATA / "crts/observations.parquet")
+    schema = source.schema_arrow.set(0, pa.field("object_id", pa.string()))
+    with writer(path, schema) as file:
+        for copy in range(n_copies):
+            for rows in source.iter_batches(250_000):
+                ids = pc.utf8_replace_slice(rows["object_id"].cast(pa.string()), 0, 0, str(copy))
+                file.write_batch(rows.set_column(0, "object_id", ids))
+    return n_copies * source.metadata.num_rows
+
+
+def write_quarters(folder: Path) -> int:
+    """One Kepler quarter, as if of many stars."""
+    folder.mkdir()
+    quarter = KEPLER.read_bytes()
+    for number in range(N_QUARTERS):
+        (folder / f"{number}.fits").write_bytes(quarter.replace(b"11442793", b"%08d" % number))
+    return N_QUARTERS * int(next(read_file(KEPLER, SETTINGS)).lengths.sum())
+
+
+def commands() -> None:
+    inputs = {
+        "Parquet": partial(write_copies, writer=pq.ParquetWriter, n_copies=1),
+        "Parquet, 4 times as much": partial(write_copies, writer=pq.ParquetWriter, n_copies=4),
+        "CSV": partial(write_copies, writer=csv.CSVWriter, n_copies=1),
+        f"{N_QUARTERS:,} Kepler quarters": write_quarters,
+    }
     rows = []
-    for n_rows in (1_000_000, 6_000_000):
-        pq.write_table(table[:n_rows], path := FOLDER / "table")
-        arrow_before, arrow_peak = pa.total_allocated_bytes(), 0
-        tracemalloc.start()
-        for raw in read_file(path, SETTINGS):
-            clean(raw, raw.object_ids, SETTINGS)
-            arrow_peak = max(arrow_peak, pa.total_allocated_bytes() - arrow_before)
-        peak = tracemalloc.get_traced_memory()[1] + arrow_peak
-        tracemalloc.stop()
-        rows.append({"Rows": f"{n_rows:,}", "Peak MB allocated": peak / 1e6})
-    print_table("Memory while streaming Parquet", rows)
+    for name, write in inputs.items():
+        (folder := FOLDER / "command").mkdir()
+        n_rows = write(folder / "input")
+        cost = cost_of("ingest", folder / "input", "--out", folder / "out", "--workers=2")
+        shutil.rmtree(folder)
+        rows.append(
+            {
+                "Input": name,
+                "Million rows": n_rows / 1e6,
+                "Seconds": cost.seconds,
+                "CPU seconds": cost.cpu_seconds,
+                "Million rows per CPU second": n_rows / cost.cpu_seconds / 1e6,
+                "Peak GB": cost.peak_gb,
+            }
+        )
+    print_table("`lightsift ingest`, from start to end", rows)
 
 
 def small_files() -> None:
     paths = {
-        "Kepler quarter": FORMATS / "kepler_llc/kplr011442793-2009350155506_llc.fits",
+        "Kepler quarter": KEPLER,
         "TESS sector": next((FORMATS / "tess_spoc").glob("*.fits")),
         "IRSA CSV, 897 rows": FORMATS / "ztf_irsa_csv/cone_gaia6770227729752288256.csv",
         "OGLE, 367 rows": FORMATS / "ogle/OGLE-LMC-CEP-0227.dat",
@@ -97,8 +132,8 @@ def lightkurve_seconds(path: Path) -> float:
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
+    commands()  # first, since a child's peak memory starts from its parent's
     long_tables()
-    memory()
     small_files()
     shutil.rmtree(FOLDER)
 

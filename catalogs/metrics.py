@@ -57,7 +57,9 @@ def share(hits: int, n: int, confidence: float) -> Share:
     centre = (hits + z**2 / 2) / (n + z**2)
     half = z * (hits * (n - hits) / n + z**2 / 4) ** 0.5 / (n + z**2)
     value = hits / n
-    return Share(n, value, (max(0, min(value, centre - half)), min(1, max(value, centre + half))))
+    return Share(
+        n, value, (max(0.0, min(value, centre - half)), min(1.0, max(value, centre + half)))
+    )
 
 
 def confusion_matrix(truth: Counts, predicted: Counts, n_classes: int) -> Counts:

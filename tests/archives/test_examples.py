@@ -10,6 +10,7 @@ import pytest
 from tests.archives.sky import CHEN_TYPES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+BRIEF_TRAINING = ("network.passes=3", "network.members=1", "network.tree_rounds=10")
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def lightsift(archives, tmp_path):
 @pytest.mark.network
 def test_a_ztf_field_from_download_to_catalog(archives, lightsift, tmp_path):
     archives.fail_every_other()
-    done = lightsift("run", "ztf-field.toml", "network.passes=3")
+    done = lightsift("run", "ztf-field.toml", *BRIEF_TRAINING)
     assert done.returncode == 0, done.stderr
     catalog = pd.read_parquet(tmp_path / "out" / "catalog.parquet").sort_values("ra")
     stars = archives.stars.sort_values("ra")

@@ -213,7 +213,8 @@ class Curves:
     def from_arrow(cls, table: pa.Table) -> Curves:
         """The inverse of `to_arrow`. Other columns are ignored."""
         curves = cls.concat([cls._from_rows(rows) for rows in table.to_batches() if len(rows)])
-        return replace(curves, **{field: _plain(getattr(curves, field)) for field in EPOCH_FIELDS})
+        epochs: dict[str, Any] = {field: _plain(getattr(curves, field)) for field in EPOCH_FIELDS}
+        return replace(curves, **epochs)
 
     @classmethod
     def _from_rows(cls, rows: pa.RecordBatch) -> Curves:

@@ -49,7 +49,7 @@ def _sorted(curves: Curves) -> Curves:
     """By band, time and then all else, each sort touching only what is still out of order."""
     n_series = len(curves) * len(curves.bands)
     # NumPy sorts 16-bit keys in linear time.
-    series = np.arange(0, n_series, len(curves.bands), np.uint16 if n_series < 2**16 else np.int64)
+    series = np.arange(0, n_series, len(curves.bands), dtype="u2" if n_series < 2**16 else "i8")
     series = np.repeat(series, curves.lengths) + curves.band
     order = np.arange(len(series))
     time = curves.time

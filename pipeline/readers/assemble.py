@@ -33,8 +33,8 @@ _GENERIC_STEM = re.compile(r"lc|light_?curve|data|phot(ometry)?|observations", r
 def assemble(frame: Frame, form: Format) -> Curves:
     """One row per id, holding the epochs that pass the format's cut and counting the others."""
     time, system = read_times(frame, form)
-    if frame.settings.as_of is not None:
-        so_far = _so_far(time, system, frame)
+    if (last_time := frame.settings.as_of_mjd) is not None:
+        so_far = _so_far(time, last_time, system, frame)
         frame, time = frame.where(so_far), time[so_far]
     if not len(frame):
         return Curves.concat([])
@@ -68,7 +68,8 @@ def assemble(frame: Frame, form: Format) -> Curves:
     objects |= {"n_dropped": n_filled - n_good, "position_rank": np.inf}
     if position:
         rank = _position_rank(light, traits["unit"], is_good)
-        objects |= _best_positions(rank[grouped], *(angle[grouped] for angle in position), starts)
+        ra, dec = position
+        objects |= _best_positions(rank[grouped], ra[grouped], dec[grouped], starts)
 
     kept = grouped if is_good.all() else np.arange(len(frame))[grouped][is_good[grouped]]
     bands = _bands(frame, form)
@@ -80,7 +81,7 @@ def assemble(frame: Frame, form: Format) -> Curves:
         light.error[kept],
         band=bands.codes[kept],
         bands=bands.names.to_pylist(),
-        is_limit=False if light.is_limit is None else light.is_limit[kept],
+        is_limit=np.broadcast_to(light.is_limit, len(frame))[kept],
         **objects,
     )
     if frame.has("member"):
@@ -114,13 +115,13 @@ def _has_namesake(path: Path) -> bool:
     return any(other != path for other in path.parent.parent.glob(f"*/{path.name}"))
 
 
-def _so_far(time: Floats, system: str, frame: Frame) -> Mask:
+def _so_far(time: Floats, last_time: float, system: str, frame: Frame) -> Mask:
     is_modified = (time > MODIFIED_DATES[0]) & (time < MODIFIED_DATES[1])
     is_undated = system == UNKNOWN_TIME and 2 * is_modified.sum() < np.isfinite(time).sum()
     if is_undated and isinstance(frame.settings.as_of, date):
         with frame.blame(frame.columns.time):
             raise InputError("its times are no MJDs, so `as_of` must be a number like them")
-    return ~(time > frame.settings.as_of_mjd)
+    return ~(time > last_time)
 
 
 def _is_blank(frame: Frame, light: Photometry) -> Mask:

@@ -58,7 +58,7 @@ def match_bands(curves: Curves, names: Sequence[str]) -> Curves:
         bands=tuple(bands[code] for code in used) or ("",),
         band=np.searchsorted(used, band).astype(np.uint8),
     )
-    return renamed.with_epochs(np.lexsort([curves.time, band, owner]), curves.offsets)
+    return renamed.with_epochs(np.lexsort((curves.time, band, owner)), curves.offsets)
 
 
 def unknown_bands(curves: Curves, names: Sequence[str]) -> pa.Array:

@@ -21,9 +21,8 @@ def merge_members(
     """
     ids = Coded.of(members["object_id"])
     n_ids = len(ids.names)
-    mergeable = {"all": True, "none": False, "ztf": is_among(members["survey"], ZTF)}[
-        settings.merge
-    ]
+    mergeable = is_among(members["survey"], ZTF) | (settings.merge == "all")
+    mergeable &= settings.merge != "none"
     mergeable = np.bincount(ids.codes, mergeable & ~ids.among(""), n_ids) > 0
     # Rows that an earlier ingest wrote are objects already: they only gain members.
     settled = np.bincount(ids.codes, np.asarray(members["position_rank"].is_null()), n_ids) > 0

@@ -22,7 +22,7 @@ class Photometry(NamedTuple):
     value: Floats
     error: Floats
     unit: Coded | str
-    is_limit: Mask | None = None
+    is_limit: Mask | np.bool_ = np.False_
     flags: Coded | str = ""
 
 

@@ -10,7 +10,7 @@ from lightsift.periods.series import Series, make_series
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.transform import Mesh, Singles, fourier_power, make_mesh, mesh_sizes
 
-_CHUNK = 128
+_CHUNK = 128  # powers that are passed over together if none is high enough
 
 
 class Peaks(NamedTuple):

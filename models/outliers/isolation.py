@@ -53,7 +53,7 @@ class Forest:
         return cls(
             roots=roots,
             feature=joined("feature").clip(0).astype(np.uint16),
-            threshold=joined("threshold").astype(np.float16),
+            threshold=joined("threshold").astype(np.float32),
             children=children.astype(np.uint16),
             depth=(depth / max(_average_cuts(np.array(n_samples)), 1)).astype(np.float16),
         )

@@ -25,5 +25,6 @@ class OutlierSettings(BaseModel, frozen=True, extra="forbid"):
         0.5, ge=0, le=1, description="Objects with a higher artefact_score stay off the short list."
     )
     feedback: Path | None = Field(
-        None, description="Verdicts exported by the report; they re-rank the short list."
+        None,
+        description="Verdicts exported by the report; they re-rank outliers and correct labels.",
     )

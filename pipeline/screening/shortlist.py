@@ -15,8 +15,11 @@ from lightsift.readers.tables import read_any_table
 
 COLUMNS = ("object_id", "outlier_score", "outlier_p", "artefact_score", "outlier_vector")
 
+ARTEFACT = "artefact"
+
 _WANTED = "interesting"
-_VERDICTS = (_WANTED, "ordinary", "artefact", "artifact")
+_VERDICTS = (_WANTED, "ordinary", ARTEFACT, "")
+_SCHEMA = pa.schema(dict.fromkeys(["object_id", "verdict", "label"], pa.string()))
 _RERANKED = 10_000
 _MAX_VERDICTS_LEARNED = 3000
 
@@ -24,28 +27,33 @@ logger = logging.getLogger(__name__)
 
 
 def read_verdicts(path: Path) -> pa.Table:
-    """``object_id`` and ``verdict`` from a table such as the report exports.
+    """The rows of `read_feedback` that have a verdict."""
+    return read_feedback(path).filter(pc.field("verdict") != "")
 
-    A row without a verdict is left out, and an object's last verdict counts.
+
+def read_feedback(path: Path) -> pa.Table:
+    """``object_id``, ``verdict`` and ``label`` from a table such as the report exports.
+
+    A row with neither a verdict nor a label is left out, and an object's last row counts.
     """
     table = read_any_table(path)
     table = table.rename_columns([name.strip().lower() for name in table.column_names])
     for name in ("object_id", "verdict"):
         if table.column_names.count(name) != 1:
             raise InputError(f"{path}: a file of verdicts needs one column named {name}")
-    ids, verdicts = (
-        table[name].cast(pa.string()).fill_null("").to_pylist() for name in ("object_id", "verdict")
-    )
+    if "label" not in table.column_names:
+        table = table.append_column("label", pa.nulls(len(table)))
+    columns = (table[name].cast(pa.string()).fill_null("").to_pylist() for name in _SCHEMA.names)
     latest = {}
-    for object_id, text in zip(ids, verdicts, strict=True):
-        if verdict := text.strip().lower():
-            if verdict not in _VERDICTS:
-                raise InputError(
-                    f"{path}: the verdict {text!r} is not interesting, ordinary or artefact"
-                )
-            latest[object_id] = verdict
-    schema = pa.schema({"object_id": pa.string(), "verdict": pa.string()})
-    return pa.table([list(latest), list(latest.values())], schema=schema)
+    for object_id, text, label in zip(*columns, strict=True):
+        verdict = text.strip().lower().replace("artifact", ARTEFACT)
+        if verdict not in _VERDICTS:
+            raise InputError(
+                f"{path}: the verdict {text!r} is not interesting, ordinary or artefact"
+            )
+        if verdict or label:
+            latest[object_id] = {"object_id": object_id, "verdict": verdict, "label": label}
+    return pa.Table.from_pylist(list(latest.values()), _SCHEMA)
 
 
 def shortlist(catalog: pa.Table, verdicts: pa.Table | None, settings: OutlierSettings) -> pa.Table:

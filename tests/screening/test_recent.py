@@ -20,7 +20,7 @@ def surprise(signal, period=None, unit="mag", length=200):
 
 @pytest.mark.parametrize("n_epochs", [2, 5, 30])
 def test_a_new_brightening_is_measured_in_usual_swings(n_epochs):
-    assert surprise(-0.4 * (AGE < n_epochs)) == pytest.approx(0.4 / 0.04, rel=0.2)
+    assert surprise(-0.4 * (n_epochs > AGE)) == pytest.approx(0.4 / 0.04, rel=0.2)
 
 
 def test_the_sign_says_brighter_in_any_unit():

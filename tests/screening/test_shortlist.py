@@ -7,6 +7,7 @@ from scipy.stats import false_discovery_control
 
 from lightsift.errors import InputError
 from lightsift.models.outliers.settings import OutlierSettings
+from lightsift.screening.relabelling import relabel
 from lightsift.screening.shortlist import read_verdicts, shortlist
 
 
@@ -83,12 +84,26 @@ def test_verdicts_are_read_exactly_and_the_last_counts(tmp_path):
     assert read_verdicts(path).to_pydict() == {
         "object_id": ["007", "NA", "=1+1"],
         "verdict": ["interesting", "artefact", "ordinary"],
+        "label": ["", "", ""],
     }
+
+
+def test_verdicts_correct_add_and_withdraw_labels(tmp_path):
+    path = tmp_path / "verdicts.csv"
+    rows = ["a,ordinary,EA", "b,Artifact,EA", "c,,Mira", "d,interesting,", "z,ordinary,EA"]
+    path.write_text("\n".join(["object_id,verdict,label", *rows]))
+    labels = pa.table({"label": ["RRab", "RRab", "", "RRc", "RRc"], "ra": [1.0] * 5})
+    found = relabel(pa.table({"object_id": list("abcde")}), labels, path)
+    assert found.to_pydict() == {"label": ["EA", "", "Mira", "RRc", "RRc"], "ra": [1.0] * 5}
 
 
 def test_a_file_with_no_verdicts_yet(tmp_path):
     (tmp_path / "verdicts.csv").write_text("object_id,verdict,label\n")
-    assert len(read_verdicts(tmp_path / "verdicts.csv")) == 0
+    verdicts = read_verdicts(tmp_path / "verdicts.csv")
+    assert shortlist(catalog([1, 2]), verdicts, OutlierSettings())["object_id"].to_pylist() == [
+        "1",
+        "0",
+    ]
 
 
 @pytest.mark.parametrize(

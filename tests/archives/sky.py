@@ -84,12 +84,11 @@ def hats_partition(epochs):
 @cache
 def kepler_fits(number, quarter):
     """Twelve days of an RR Lyrae star at long cadence."""
-    time = 130 + 12 * quarter + np.arange(600) / 48.94
     host = Curves.from_arrays(["host"], [1800], 130 + np.arange(1800) / 48.94, 1e5, 10, unit="e/s")
     star = inject(host, ["rr_lyrae_ab"], number)[0]
     epochs = slice(600 * quarter, 600 * (quarter + 1))
     columns = {
-        "TIME": time,
+        "TIME": host.time[epochs],
         "PDCSAP_FLUX": star.value[epochs],
         "PDCSAP_FLUX_ERR": star.error[epochs],
         "SAP_QUALITY": np.zeros(600, np.int32),

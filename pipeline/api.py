@@ -66,8 +66,13 @@ def train(
     source: Source, labels: Source, *, config: ConfigSource = None, **settings: Any
 ) -> "Model":
     """A trained and calibrated model. ``model.save(folder)`` writes its bundle."""
+    from lightsift.screening.relabelling import relabel
+
     curves, chosen = _load(source, config, settings)
-    return in_memory.train(curves, lookups.labels_of(curves.objects, labels, chosen)[0], chosen)
+    joined, _ = lookups.labels_of(curves.objects, labels, chosen)
+    return in_memory.train(
+        curves, relabel(curves.objects, joined, chosen.outliers.feedback), chosen
+    )
 
 
 def load_model(name_or_folder: str | Path) -> "Model":

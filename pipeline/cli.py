@@ -105,12 +105,14 @@ def train(
     labels: Labels = None,
     out: Out = None,
     as_of: AsOf = None,
+    feedback: Feedback = None,
     start_from: Annotated[str | None, typer.Option("--from", help="A model to start from.")] = None,
     folds: Annotated[int | None, typer.Option(help="Also predict out of this many folds.")] = None,
 ) -> None:
     """Train a classifier; the output folder is its bundle."""
-    given = {"inputs": inputs, "labels": labels, "out": out, "ingest.as_of": as_of}
-    _run_job("train", shared, {**given, "train.start_from": start_from, "train.folds": folds})
+    given: dict[str, Any] = {"inputs": inputs, "labels": labels, "out": out, "ingest.as_of": as_of}
+    given |= {"train.start_from": start_from, "train.folds": folds, "outliers.feedback": feedback}
+    _run_job("train", shared, given)
 
 
 @command

@@ -19,7 +19,7 @@ Out = Annotated[Path | None, Option(help="The output folder.")]
 Labels = Annotated[Path | None, Option(help="A table of object_id (or ra and dec) and label.")]
 Model = Annotated[str | None, Option(help="variables, ztf-supernovae, or a bundle's folder.")]
 AsOf = Annotated[str | None, Option(metavar="DATE", help="Ignore epochs after this day or MJD.")]
-Feedback = Annotated[Path | None, Option(help="Verdicts from the report, to re-rank outliers.")]
+Feedback = Annotated[Path | None, Option(help="Verdicts exported from the report.")]
 
 
 class Shared(NamedTuple):

@@ -14,7 +14,13 @@ from lightsift.tasks.step import Receipt, Step
 
 class Labels(Joined):
     def settings(self) -> object:
-        return self.file, self.config.labelling
+        return self.file, self.config.labelling, self.verdicts
+
+    @property
+    def verdicts(self) -> Path | None:
+        """They correct the labels only of a job that trains."""
+        trains = self.job.command == "train" or self.config.model is None
+        return self.config.outliers.feedback if trains else None
 
     @property
     def file(self) -> Path:
@@ -26,9 +32,10 @@ class Labels(Joined):
 
     def rows(self, objects: pa.Table, receipt: Receipt) -> pa.Table:
         from lightsift.lookups import labels_of
+        from lightsift.screening.relabelling import relabel
 
         labels, receipt.facts = labels_of(objects, self.file, self.config)
-        return labels
+        return relabel(objects, labels, self.verdicts)
 
 
 class IsLabelled(Joined):

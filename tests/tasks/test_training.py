@@ -21,6 +21,10 @@ passes = 3
 members = 1
 units = 4
 tree_rounds = 3
+[train]
+copies = 1
+[outliers]
+autoencoder_epochs = 0
 """
 
 
@@ -47,8 +51,8 @@ def test_the_published_bundle_gives_the_catalog_again(trained):
 def test_only_a_change_to_the_examples_trains_again(trained, job, survey, tonight, tmp_path):
     folder = shutil.copytree(trained, tmp_path / "copy")
 
-    def run():
-        return job("run", folder / "out", config=folder / "job.toml")
+    def run(**settings):
+        return job("run", folder / "out", config=folder / "job.toml", **settings)
 
     model_id = run().manifest["stages"]["Calibrate"]["model_id"]
     tonight.assign(object_id="unlabelled").to_csv(folder / "inputs" / "new.csv", index=False)
@@ -59,9 +63,13 @@ def test_only_a_change_to_the_examples_trains_again(trained, job, survey, tonigh
     labels = survey[1].copy()
     labels.loc[labels["label"] == labels["label"][0], "label"] = "renamed"
     labels.to_csv(folder / "labels.csv", index=False)
-    relabelled = run()
+    verdicts = labels[labels["label"] != "renamed"][:5].assign(
+        verdict="interesting", label="vetted"
+    )
+    verdicts.to_csv(folder / "verdicts.csv", index=False)
+    relabelled = run(outliers={"feedback": folder / "verdicts.csv"})
     assert relabelled.manifest["stages"]["Calibrate"]["model_id"] != model_id
-    assert "prob_renamed" in relabelled.table()
+    assert {"prob_renamed", "prob_vetted"} <= set(relabelled.table())
     assert [relabelled.computed(stage) for stage in ("Clean", "Periods", "Features")] == [0, 0, 0]
 
 

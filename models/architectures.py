@@ -19,7 +19,7 @@ def build_classifier(blueprint: Blueprint) -> keras.Model:
     The outputs are ``logits`` (objects, members, classes) and the first member's ``embedding``.
     """
     inputs = {name: keras.Input(shape, name=name) for name, shape in blueprint.shapes.items()}
-    embeddings = [_embed(inputs, blueprint.settings) for _ in range(blueprint.members)]
+    embeddings = [_embed(inputs, blueprint) for _ in range(blueprint.members)]
     heads = [
         layers.Dense(blueprint.n_classes, name=f"{HEAD_PREFIX}{member}")(embedding)
         for member, embedding in enumerate(embeddings)
@@ -28,7 +28,8 @@ def build_classifier(blueprint: Blueprint) -> keras.Model:
     return keras.Model(inputs, {"logits": logits, "embedding": embeddings[0]})
 
 
-def _embed(inputs: dict[str, Tensor], settings: NetworkSettings) -> Tensor:
+def _embed(inputs: dict[str, Tensor], blueprint: Blueprint) -> Tensor:
+    settings = blueprint.settings
     views = [view for name, view in inputs.items() if name != SUMMARY]
     summary = [inputs[SUMMARY]] if inputs[SUMMARY].shape[-1] else []
     if settings.architecture == "linear":
@@ -36,8 +37,9 @@ def _embed(inputs: dict[str, Tensor], settings: NetworkSettings) -> Tensor:
         return layers.Dense(settings.embedding_size)(flat)
 
     towers = [_TOWERS[settings.architecture](view, settings) for view in views]
-    towers += [hidden(numbers, 2 * settings.units) for numbers in summary]
-    joined = layers.Dropout(settings.dropout)(_join(towers))
+    towers = [layers.Dropout(settings.dropout)(tower) for tower in towers]
+    joined = hidden(_join(towers + summary), 2 * settings.units, blueprint.sparsity)
+    joined = layers.Dropout(settings.dropout)(joined)
     joined = layers.Dropout(settings.dropout)(hidden(joined, 3 * settings.units))
     return hidden(joined, settings.embedding_size)
 

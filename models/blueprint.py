@@ -10,13 +10,17 @@ _WRAPPED_STEPS = 4
 
 
 class Blueprint(BaseModel, frozen=True):
-    """``shapes`` are those of one object's inputs, once scaled and wrapped."""
+    """``shapes`` are those of one object's inputs, once scaled and wrapped.
+
+    ``sparsity`` is what the loss adds for each summary number, and each output of a tower, in use.
+    """
 
     settings: NetworkSettings
     shapes: dict[str, tuple[int, ...]]
     cyclic: tuple[str, ...]
     n_classes: int
     members: int
+    sparsity: float = 0.0
 
 
 def wrap_cycles(inputs: Inputs, cyclic: tuple[str, ...]) -> Inputs:

@@ -1,4 +1,4 @@
-"""The trained classifier: recurrent networks, pooled with boosted trees."""
+"""The trained classifier: recurrent networks, pooled with trees."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Classifier:
         network = log_softmax(outputs["logits"].astype(np.float64)).mean(axis=1) - balancing
         if self.trees is None:
             return Prediction(softmax(network), outputs["embedding"], softmax(network))
-        trees = self.trees.logits(inputs[SUMMARY]) - balancing
+        trees = self.trees.logits(inputs[SUMMARY]) - (0 if self.trees.is_forest else balancing)
         pooled = softmax((network + trees) / 2)
         return Prediction(pooled, outputs["embedding"], softmax(network), softmax(trees))
 

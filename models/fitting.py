@@ -17,7 +17,7 @@ from lightsift.models.errors import ModelError
 from lightsift.models.inputs import SUMMARY, Array, Inputs, Labelled, take_rows
 from lightsift.models.scaling import InputScaler
 from lightsift.models.settings import NetworkSettings
-from lightsift.models.trees import Trees, fit_trees
+from lightsift.models.trees import Trees, fit_forest, fit_trees
 
 if TYPE_CHECKING:
     from lightsift.models.backend import keras
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 
 _SMALLEST_PASS = 1024  # fewer objects are drawn several times in a pass
 _LARGEST_PASS = 32_768  # more are sampled, which bounds time and memory
-_SCALER_OBJECTS = 20_000
+_SCALER_OBJECTS = 10_000
 _TREE_ROWS = 40_000
+_FEWEST_FOR_BOOSTING = 2000
 
 
 def fit_classifier(
@@ -58,19 +59,24 @@ def fit_classifier(
     class_weights = balancing_weights(counts, settings.balance)
 
     if start_from is None:
-        sample = take_rows(train.inputs, originals[:: math.ceil(len(originals) / _SCALER_OBJECTS)])
+        # Equal numbers of each class, so that ranks stay fine where only a rare class lies.
+        chances = balancing_weights(counts, 1)[train.labels[originals]]
+        drawn = _draw_by_weight(chances, _SCALER_OBJECTS, np.random.default_rng(seed))
+        sample = take_rows(train.inputs, originals[drawn])
         scaler = InputScaler.fit(sample)
         blueprint = _plan(scaler, sample, tuple(sorted(cyclic)), counts, settings)
     else:
         start_from.check_inputs(train.inputs)
         scaler = start_from.scaler
-        blueprint = start_from.blueprint.model_copy(update={"n_classes": n_classes})
+        sparsity = _sparsity(settings, counts, start_from.blueprint.members)
+        changes = {"n_classes": n_classes, "sparsity": sparsity}
+        blueprint = start_from.blueprint.model_copy(update=changes)
 
     feed = _Feed(scaler, blueprint, class_weights)
     trained = train_network(
         partial(_build_trainable, blueprint, start_from),
         partial(feed.draw, train),
-        feed.examples(validation.inputs, validation.labels) if len(validation) else None,
+        feed.weighted(validation) if len(validation) else None,
         loss={"logits": keras.losses.CategoricalCrossentropy(from_logits=True)},
         schedule=schedule_for(settings, len(originals), device),
         seed=seed,
@@ -95,17 +101,27 @@ def balancing_weights(counts: Array, balance: float) -> Array:
     return weights * counts.sum() / (weights @ counts)
 
 
-def draw_rows(train: Labelled, generator: np.random.Generator) -> Array:
-    """The rows of one pass: a random copy of each object."""
+def draw_rows(train: Labelled, class_weights: Array, generator: np.random.Generator) -> Array:
+    """The rows of one pass: a random copy of each object, as often as its class's weight says."""
     order, starts, n_copies = train.copies()
-    objects = draw_objects(len(starts), generator)
+    weights = class_weights[train.labels[order[starts]]]
+    objects = _draw_by_weight(weights, _pass_size(len(starts)), generator)
     return order[starts[objects] + generator.integers(n_copies[objects])]
 
 
 def draw_objects(n_objects: int, generator: np.random.Generator) -> Array:
     """The objects of one pass."""
-    size = min(max(n_objects, _SMALLEST_PASS), _LARGEST_PASS)
-    return np.resize(generator.permutation(n_objects), size)
+    return np.resize(generator.permutation(n_objects), _pass_size(n_objects))
+
+
+def _pass_size(n_objects: int) -> int:
+    return min(max(n_objects, _SMALLEST_PASS), _LARGEST_PASS)
+
+
+def _draw_by_weight(weights: Array, size: int, generator: np.random.Generator) -> Array:
+    """Positions, each drawn its expected number of times, rounded up or down."""
+    ends = np.cumsum(weights)
+    return np.searchsorted(ends, (np.arange(size) + generator.random()) * ends[-1] / size)
 
 
 def _plan(
@@ -116,15 +132,21 @@ def _plan(
     settings: NetworkSettings,
 ) -> Blueprint:
     one_object = wrap_cycles(scaler.transform(take_rows(sample, slice(1))), cyclic)
-    # Members gain most where objects are few, and there the time for them is at hand.
-    members = settings.members or (3 if counts.sum() < 10_000 else 1)
+    # A large set gains little from members, and a small one has its forest.
+    members = settings.members or (3 if _FEWEST_FOR_BOOSTING <= counts.sum() < 10_000 else 1)
     return Blueprint(
         settings=settings,
         shapes=shapes_of(one_object),
         cyclic=cyclic,
         n_classes=len(counts),
         members=members,
+        sparsity=_sparsity(settings, counts, members),
     )
+
+
+def _sparsity(settings: NetworkSettings, counts: Array, members: int) -> float:
+    """The loss is a mean over the members, whereas their penalties add up."""
+    return settings.sparsity / math.sqrt(counts.sum()) / members
 
 
 def schedule_for(settings: NetworkSettings, n_objects: int, device: str) -> Schedule:
@@ -149,19 +171,22 @@ class _Feed:
     def __init__(self, scaler: InputScaler, blueprint: Blueprint, class_weights: Array) -> None:
         self._scaler = scaler
         self._blueprint = blueprint
-        self._weighted_targets = np.diag(class_weights).astype(np.float32)
+        self._class_weights = class_weights
 
-    def examples(self, inputs: Inputs, labels: Array) -> Examples:
-        scaled = wrap_cycles(self._scaler.transform(inputs), self._blueprint.cyclic)
-        targets = self._weighted_targets[labels, None].repeat(self._blueprint.members, axis=1)
-        return scaled, {"logits": targets}, None
+    def weighted(self, held: Labelled) -> Examples:
+        return self._examples(held.inputs, np.diag(self._class_weights)[held.labels])
 
     def draw(self, train: Labelled, generator: np.random.Generator) -> Examples:
-        rows = draw_rows(train, generator)
+        rows = draw_rows(train, self._class_weights, generator)
         inputs = take_rows(train.inputs, rows)
         for name in self._blueprint.cyclic:
             inputs[name] = _roll(inputs[name], generator)
-        return self.examples(inputs, train.labels[rows])
+        return self._examples(inputs, np.eye(self._blueprint.n_classes)[train.labels[rows]])
+
+    def _examples(self, inputs: Inputs, targets: Array) -> Examples:
+        scaled = wrap_cycles(self._scaler.transform(inputs), self._blueprint.cyclic)
+        repeated = targets[:, None].astype(np.float32).repeat(self._blueprint.members, axis=1)
+        return scaled, {"logits": repeated}, None
 
 
 def _roll(view: Array, generator: np.random.Generator) -> Array:
@@ -189,7 +214,11 @@ def _grow_trees(train: Labelled, class_weights: Array, rounds: int, seed: int) -
     if rounds == 0 or summary.shape[1] == 0:
         return None
     order, starts, n_copies = train.copies()
-    n_kept = np.minimum(n_copies, max(1, _TREE_ROWS // len(starts)))
+    if len(starts) < _FEWEST_FOR_BOOSTING:
+        rows = order[starts]
+        return fit_forest(summary[rows], train.labels[rows], len(class_weights), seed=seed)
+    # The rare classes have the most copies, and so keep the most.
+    n_kept = np.ceil(n_copies * min(1, _TREE_ROWS / len(order))).astype(np.int64)
     copy_number = np.arange(len(order)) - starts.repeat(n_copies)
     rows = order[copy_number < n_kept.repeat(n_copies)]
     labels = train.labels[rows]

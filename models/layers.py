@@ -5,8 +5,15 @@ from lightsift.models.backend import keras
 _CELLS = {"gru": keras.layers.GRU, "lstm": keras.layers.LSTM, "rnn": keras.layers.SimpleRNN}
 
 
-def hidden(values: keras.KerasTensor, width: int) -> keras.KerasTensor:
-    normalised = keras.layers.LayerNormalization()(keras.layers.Dense(width)(values))
+def hidden(values: keras.KerasTensor, width: int, sparsity: float = 0) -> keras.KerasTensor:
+    """``sparsity`` is the cost of each input's weights (a group lasso): useless inputs drop out."""
+
+    def cost(kernel: keras.Variable) -> keras.KerasTensor:
+        lengths = keras.ops.sqrt(keras.ops.sum(keras.ops.square(kernel), axis=1) + 1e-8)
+        return sparsity * keras.ops.sum(lengths)
+
+    dense = keras.layers.Dense(width, kernel_regularizer=cost if sparsity else None)
+    normalised = keras.layers.LayerNormalization()(dense(values))
     return keras.layers.Activation("silu")(normalised)
 
 

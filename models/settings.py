@@ -15,10 +15,17 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
     units: int = Field(48, ge=2, le=1024, description="Width of each tower, per direction.")
     embedding_size: int = Field(48, ge=2, le=1024, description="Width of the last hidden layer.")
     members: int | None = Field(
-        None, ge=1, le=32, description="Networks to average; by default more for a small set."
+        None,
+        ge=1,
+        le=32,
+        description="Networks to average; by default 3 for 2,000 to 10,000 objects, else 1.",
     )
     tree_rounds: int = Field(
-        150, ge=0, le=10_000, description="Rounds of boosted trees; 0 leaves the network alone."
+        150,
+        ge=0,
+        le=10_000,
+        description="Rounds of boosted trees. Under 2,000 objects a forest takes their place. "
+        "0 leaves the network alone.",
     )
     early: bool | None = Field(
         None, description="Also train the early classifier; by default for a set of transients."
@@ -26,15 +33,22 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
     balance: float = Field(
         0.5, ge=0, le=1, description="An example weighs its class's size to minus this power."
     )
+    sparsity: float = Field(
+        1.5,
+        ge=0,
+        le=100,
+        description="How hard the network is pressed to use few summary numbers. It is divided by "
+        "the square root of the number of objects.",
+    )
     dropout: float = Field(0.15, ge=0, lt=1, description="Share of hidden values dropped.")
-    passes: int = Field(40, ge=1, description="Most passes over the training objects.")
+    passes: int = Field(30, ge=1, description="Most passes over the training objects.")
     patience: int = Field(
         15, ge=1, description="Passes without a better validation loss before stopping."
     )
     batch_size: int | None = Field(
         None, ge=1, description="Examples a step; by default sized for the set and the device."
     )
-    learning_rate: float = Field(3e-3, gt=0, le=1, description="AdamW's highest rate.")
+    learning_rate: float = Field(0.01, gt=0, le=1, description="AdamW's highest rate.")
     weight_decay: float = Field(0.05, ge=0, le=10, description="AdamW's decay.")
     clip_norm: float = Field(1.0, gt=0, description="The gradient's norm is clipped to this.")
 

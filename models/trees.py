@@ -1,4 +1,4 @@
-"""Boosted trees on the summary numbers, kept as plain arrays."""
+"""Boosted trees or a forest on the summary numbers, kept as plain arrays."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from lightsift.models.inputs import Array
 
 _LEAF = -1
 _NEVER = -30.0  # the logit of a class with no examples
+_FOREST_SIZE = 400
+# Shares of votes are too timid for probabilities, so they are squared; but none is taken for zero.
+_SHARPNESS, _LEAST_SHARE = 2.0, 0.004
 
 
 @dataclass(frozen=True)
@@ -21,9 +24,11 @@ class Trees:
     Attributes
     ----------
     baseline
-        Each class's logit before any tree.
+        Each class's score before any tree.
+    is_forest
+        Whether the scores are shares of votes rather than logits.
     roots, targets
-        Each tree's first node, and the class to whose logit it adds.
+        Each tree's first node, and for each leaf the class to whose score it adds.
     feature, value
         What a node tests and the largest value that goes left; or -1 and a leaf's value.
     children
@@ -31,6 +36,7 @@ class Trees:
     """
 
     baseline: Array
+    is_forest: Array
     roots: Array
     targets: Array
     feature: Array
@@ -38,10 +44,10 @@ class Trees:
     children: Array
 
     def logits(self, summary: Array) -> Array:
-        logits = np.tile(self.baseline, (len(summary), 1))
+        scores = np.tile(self.baseline, (len(summary), 1))
         nodes = self.feature, self.value, self.children
-        _add_trees(_as_tested(summary), self.roots, self.targets, *nodes, logits)
-        return logits
+        _add_trees(_as_tested(summary), self.roots, self.targets, *nodes, scores)
+        return _SHARPNESS * np.log(scores) if self.is_forest else scores
 
     def check(self, n_features: int) -> None:
         """Raise unless every walk stays inside the arrays: the compiled loop does not look."""
@@ -54,8 +60,8 @@ class Trees:
             (splits[:, None] + steps, len(self.feature)),
         ]
         is_inside = all(((index >= 0) & (index < size)).all() for index, size in bounds)
-        sizes = len(self.targets), self.value.shape, self.children.shape
-        is_whole = sizes == (len(self.roots), self.feature.shape, (len(self.feature), 3))
+        sizes = self.targets.shape, self.value.shape, self.children.shape
+        is_whole = sizes == (self.feature.shape, self.feature.shape, (len(self.feature), 3))
         if not (is_inside and is_whole and (steps > 0).all()):
             raise ValueError("the trees' nodes do not fit together")
 
@@ -75,7 +81,7 @@ def fit_trees(
         min_samples_leaf=int(np.clip(len(labels) // 200, 2, 40)),
         l2_regularization=5.0,
         max_features=0.2,
-        max_bins=127,
+        max_bins=255,
         early_stopping=False,
         random_state=seed % 2**32,
     ).fit(summary, labels, sample_weight=weights)
@@ -90,19 +96,57 @@ def trees_of(booster: Any, n_classes: int) -> Trees:
     baseline[booster.classes_] = 0
     baseline[boosted] = booster._baseline_prediction.ravel()
 
-    nodes = np.concatenate(trees)
-    position = np.concatenate([np.arange(len(tree)) for tree in trees])
-    missing = np.where(nodes["missing_go_to_left"], nodes["left"], nodes["right"])
-    children = np.column_stack([nodes["left"], nodes["right"], missing]) - position[:, None]
+    nodes, sizes = np.concatenate(trees), [len(tree) for tree in trees]
     is_leaf = nodes["is_leaf"].astype(bool)
     return Trees(
         baseline=baseline,
-        roots=np.flatnonzero(position == 0).astype(np.int32),
-        targets=np.resize(boosted, len(trees)).astype(np.int32),
+        is_forest=np.array(False),
+        targets=np.resize(boosted, len(trees)).repeat(sizes).astype(np.int16),
         feature=np.where(is_leaf, _LEAF, nodes["feature_idx"]).astype(np.int32),
         value=_round_down(np.where(is_leaf, nodes["value"], nodes["num_threshold"])),
-        children=np.where(is_leaf[:, None], 0, children).astype(np.int16),
+        **_links(sizes, is_leaf, nodes["left"], nodes["right"], nodes["missing_go_to_left"]),
     )
+
+
+def fit_forest(summary: Array, labels: Array, n_classes: int, *, seed: int = 0) -> Trees:
+    """Fit extremely randomised trees, which beat boosting where a class has tens of members."""
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    forest = ExtraTreesClassifier(_FOREST_SIZE, max_features=0.3, random_state=seed % 2**32)
+    return forest_of(forest.fit(_as_tested(summary), labels), n_classes)
+
+
+def forest_of(forest: Any, n_classes: int) -> Trees:
+    """The nodes of a fitted ``ExtraTreesClassifier``. A leaf votes for its commonest class."""
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(tree, name) for tree in trees])
+
+    left, right = joined("children_left"), joined("children_right")
+    is_leaf = left < 0
+    return Trees(
+        baseline=np.full(n_classes, _LEAST_SHARE),
+        is_forest=np.array(True),
+        targets=forest.classes_[joined("value")[:, 0].argmax(axis=1)].astype(np.int16),
+        feature=np.where(is_leaf, _LEAF, joined("feature")).astype(np.int32),
+        value=_round_down(np.where(is_leaf, 1 / len(trees), joined("threshold"))),
+        **_links(
+            [tree.node_count for tree in trees], is_leaf, left, right, joined("missing_go_to_left")
+        ),
+    )
+
+
+def _links(
+    sizes: list[int], is_leaf: Array, left: Array, right: Array, missing_go_left: Array
+) -> dict[str, Array]:
+    """``roots`` and ``children``, from positions that count from each tree's own root."""
+    position = np.concatenate([np.arange(size) for size in sizes])
+    children = np.column_stack([left, right, np.where(missing_go_left, left, right)])
+    return {
+        "roots": np.flatnonzero(position == 0).astype(np.int32),
+        "children": np.where(is_leaf[:, None], 0, children - position[:, None]).astype(np.int16),
+    }
 
 
 def _round_down(values: Array) -> Array:
@@ -123,7 +167,7 @@ def _add_trees(
     feature: Array,
     value: Array,
     children: Array,
-    logits: Array,
+    scores: Array,
 ) -> None:
     for start in range(0, len(summary), 64):  # so that both the tree and the rows stay in cache
         for tree in range(len(roots)):
@@ -132,4 +176,4 @@ def _add_trees(
                 while feature[node] != _LEAF:
                     tested = summary[row, feature[node]]
                     node += children[node, (tested > value[node]) + 2 * np.isnan(tested)]
-                logits[row, targets[tree]] += value[node]
+                scores[row, targets[node]] += value[node]

@@ -45,11 +45,16 @@ def with_copies(
 
     A copy keeps its original's period, since a new search would cost more than all the rest.
     """
-    n_copies = config.train.copies
-    if n_copies is None:
-        n_copies = _default_copies(examples.curves.lengths[rows], spec)
-    chunks = np.split(rows, range(_OBJECTS_PER_TASK, len(rows), _OBJECTS_PER_TASK))
-    tasks = [(copy, chunk) for copy in range(n_copies + 1) for chunk in chunks]
+    if config.train.copies is None:
+        n_copies = _default_copies(examples.curves.lengths[rows], labels[rows], spec)
+    else:
+        n_copies = np.full(len(rows), config.train.copies)
+    layers = [rows[n_copies >= copy] for copy in range(n_copies.max() + 1)]
+    tasks = [
+        (copy, chunk)
+        for copy, layer in enumerate(layers)
+        for chunk in np.split(layer, range(_OBJECTS_PER_TASK, len(layer), _OBJECTS_PER_TASK))
+    ]
 
     def make(task: tuple[int, Indices]) -> Inputs:
         copy, chunk = task
@@ -63,15 +68,17 @@ def with_copies(
 
     with ThreadPoolExecutor(config.workers) as pool:
         inputs = join_rows(list(pool.map(make, tasks)))
-    originals = np.tile(rows, n_copies + 1)
+    originals = np.concatenate(layers)
     return Labelled(inputs, labels[originals], originals)
 
 
-def _default_copies(lengths: Indices, spec: FeatureSpec) -> int:
+def _default_copies(lengths: Indices, labels: Indices, spec: FeatureSpec) -> Indices:
+    """For each object. Those of rare classes get more, since they are drawn more often."""
     if "increments" in spec.views:  # thinning would break the even steps
-        return 0
-    affordable = min(_MOST_COPIED_EPOCHS // lengths.sum(), _MOST_COPIED_OBJECTS // len(lengths))
-    return int(min(affordable, _MOST_COPIES))
+        return np.zeros(len(labels), np.int64)
+    affordable = min(_MOST_COPIED_EPOCHS / lengths.mean(), _MOST_COPIED_OBJECTS)
+    wanted = np.bincount(labels)[labels] ** -0.5
+    return np.minimum(affordable * wanted / wanted.sum(), _MOST_COPIES).astype(np.int64)
 
 
 def _degraded_inputs(

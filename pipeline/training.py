@@ -108,6 +108,7 @@ def _fit(
         Labelled(as_inputs(examples.features.take(validation), plan.spec), plan.labels[validation]),
         len(plan.classes),
         config.network,
+        cyclic={"fold"} & set(plan.spec.views),
         seed=config.seed,
         device=config.device,
         checkpoint=checkpoint,

@@ -54,6 +54,12 @@ VARIABILITY = {
     "step_skewness": "sudden rises against sudden falls",
     "step_kurtosis": "weight of sudden jumps",
     **by_lag("change", "change"),
+    **by_lag("log_shift", "size of the change"),
+    **{
+        f"log_{name}_{measure}": f"{measure} of the strongest cycle of {span} days"
+        for name, span in {"weeks": "12 to 100", "months": "over 100", "slow": "over 12"}.items()
+        for measure in ("period", "amplitude")
+    },
     **{
         f"{kind}_power_{shortest}_to_{longest}_days": f"{phrase} of {shortest} to {longest} days"
         for shortest, longest in pairwise(SPECTRUM_EDGES_DAYS)

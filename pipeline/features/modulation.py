@@ -23,10 +23,19 @@ def spectrum_numbers(pooled: Pooled) -> Numbers:
     """The strongest sine in each range of long periods, and the mean power there."""
     search = _searcher(pooled, pooled.weight, pooled.value, [np.ones_like(pooled.value)] * 3)
     numbers, everyone = {}, np.ones(len(pooled))
-    for shortest, longest in pairwise(SPECTRUM_EDGES_DAYS):
-        peaks = search(everyone / longest, everyone / shortest)
+    ranges = list(pairwise(SPECTRUM_EDGES_DAYS))
+    found = np.array(
+        [search(everyone / longest, everyone / shortest) for shortest, longest in ranges]
+    )
+    for (shortest, longest), peaks in zip(ranges, found, strict=True):
         numbers[f"peak_power_{shortest}_to_{longest}_days"] = peaks[_ADDED]
         numbers[f"mean_power_{shortest}_to_{longest}_days"] = peaks[_BACKGROUND] / 2
+    # A red giant may pulsate in weeks and also swing over years.
+    is_weeks = np.array(SPECTRUM_EDGES_DAYS[1:]) <= 100
+    for name, peaks in (("weeks", found[is_weeks]), ("months", found[~is_weeks]), ("slow", found)):
+        best = peaks[peaks[:, _ADDED].argmax(axis=0), :, np.arange(len(pooled))].T
+        numbers[f"log_{name}_period"] = -np.log10(best[_ADDED_AT])
+        numbers[f"log_{name}_amplitude"] = np.log10(np.sqrt(best[_ADDED]) * pooled.scatter)
     return numbers
 
 

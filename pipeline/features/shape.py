@@ -83,7 +83,9 @@ def residual_numbers(pooled: Pooled, fold: Fold) -> Numbers:
 
     def log_scatter_where(measure: Floats) -> Floats:
         emphasis = np.maximum(measure, 0) ** 2
-        return np.log10(pooled.average(emphasis * np.abs(residual)) / pooled.average(emphasis) * pooled.scatter)
+        return np.log10(
+            pooled.average(emphasis * np.abs(residual)) / pooled.average(emphasis) * pooled.scatter
+        )
 
     standard = residual / pooled.per_point(np.sqrt(variance))
     return {

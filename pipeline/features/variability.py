@@ -63,13 +63,16 @@ def timescale_numbers(pooled: Pooled) -> Numbers:
     bend = pooled.centred(elapsed**2)
     step = successive_differences(pooled, value)
     step_variance = pooled.mean(step**2)
+    change = structure_numbers(pooled, value, "change")
+    in_magnitudes = np.log10(np.array(list(change.values())) * pooled.scatter)
     return {
         "trend": pooled.average(elapsed * value) / pooled.deviation(elapsed),
         "curvature": pooled.average(bend * value) / pooled.deviation(bend),
         "roughness": step_variance,
         "step_skewness": pooled.mean(step**2 * step) / step_variance**1.5,
         "step_kurtosis": pooled.mean((step**2) ** 2) / step_variance**2,
-        **structure_numbers(pooled, value, "change"),
+        **change,
+        **dict(zip(by_lag("log_shift"), in_magnitudes, strict=True)),
     }
 
 

@@ -103,7 +103,8 @@ def test_one_class_is_refused():
 
 def test_a_pass_draws_one_copy_of_each_object():
     objects = np.tile(np.arange(2000) * 3, 2)[:-500]
-    rows = draw_rows(Labelled({}, np.zeros(len(objects), int), objects), np.random.default_rng(0))
+    train = Labelled({}, np.zeros(len(objects), int), objects)
+    rows = draw_rows(train, np.ones(1), np.random.default_rng(0))
     assert sorted(objects[rows]) == sorted(set(objects))
     assert 650 < np.count_nonzero(rows >= 2000) < 850
 

@@ -39,13 +39,14 @@ class Store:
         files.mv(partial, path)
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        with self._open(name) as file:
+        with self._open(name, is_mapped=columns is not None) as file:
             reader = pa.ipc.open_file(file)
             if columns is None:
                 return reader.read_all()
             fields = [reader.schema.names.index(column) for column in columns]
             options = pa.ipc.IpcReadOptions(included_fields=fields)
-            return pa.ipc.open_file(file, options=options).read_all().select(columns)
+            table = pa.ipc.open_file(file, options=options).read_all().select(columns)
+            return table.take(np.arange(len(table)))  # a copy, which lets go of the whole file
 
     def read_rows(self, name: str, rows: np.ndarray) -> pa.Table:
         with self._open(name, is_mapped=True) as file:

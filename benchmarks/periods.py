@@ -8,6 +8,7 @@ import light_curve
 import nifty_ls
 import numpy as np
 import pandas as pd
+from astropy.timeseries import LombScargle
 
 import lightsift
 from benchmarks.common import DATA, best_seconds, print_table
@@ -78,8 +79,32 @@ def accuracy() -> list[dict[str, object]]:
             | recovered(period, truth)
             | {"null %": 100 * period.isna().mean()}
             | recovered(peer["period_0"], truth, "top peak: ")
+            | (disputes(curves, period, truth) if name != "crts" else {})
         )
     return rows
+
+
+def disputes(curves: Curves, period: pd.Series, truth: pd.Series) -> dict[str, int]:
+    """Catalogs err too: count the misses at which our period fits better than theirs."""
+    missed = np.flatnonzero(~(np.abs(period / truth - 1) < 0.01))
+    wins = sum(
+        _fit_quality(curves.take([row]), period.iloc[row])
+        > _fit_quality(curves.take([row]), truth.iloc[row])
+        for row in missed
+        if period.iloc[row] > 0
+    )
+    return {"misses": len(missed), "of which ours fits better": wins}
+
+
+def _fit_quality(curve: Curves, period: float) -> float:
+    """The log likelihood of astropy's four harmonics in each band, at best near this period."""
+    nearby = 1 / period + np.linspace(-0.5, 0.5, 41) / np.ptp(curve.time)
+    quality = np.zeros(len(nearby))
+    for band in np.flatnonzero(np.bincount(curve.band) > 20):
+        one = curve.keep(curve.band == band)
+        power = LombScargle(one.time, one.value, one.error, nterms=4).power(nearby, method="chi2")
+        quality -= len(one.time) / 2 * np.log(1 - power)
+    return quality.max()
 
 
 def through_classify(model: str) -> dict[str, object]:

@@ -11,7 +11,7 @@ from lightsift.periods.scan import Peaks, find_peaks, window_peaks
 from lightsift.periods.series import Series
 from lightsift.periods.templates import IS_SAWTOOTH, match_templates
 
-_N_PEAKS, _N_HALVED, _N_FINALISTS = 24, 12, 5
+_N_PEAKS, _N_HALVED, _N_FINALISTS = 32, 12, 5
 _N_WINDOW_PEAKS, _N_ALIAS_STEPS = 12, 6
 _WINDOW_REACH = 3.2  # cycles a day: the year, the month and three harmonics of the day
 _STRONG_WINDOW = 0.2
@@ -130,7 +130,7 @@ def _population_prior(series: Series, cycles: Floats, n_independent: Floats) -> 
     likelihood = np.exp((merit - merit.max(axis=2, keepdims=True)) / 2)
     sawtooth = likelihood[:, :, IS_SAWTOOTH].sum(axis=2) / likelihood.sum(axis=2)
     # The daily aliases of fundamental-mode RR Lyrae stars fall among the overtone ones.
-    sawtooth_odds = np.select([within(*_FUNDAMENTALS), within(*_OVERTONES)], [20, 0.005], 1)
+    sawtooth_odds = np.select([within(*_FUNDAMENTALS), within(*_OVERTONES)], [10, 0.02], 1)
     return 2 * np.log(1 + sawtooth * (sawtooth_odds - 1)) + 2 * within(*_COMMON_CYCLES)
 
 
@@ -138,7 +138,8 @@ def _aliases_per_peak(window: Peaks) -> Floats:
     """How many peaks cross a detection threshold together when noise lifts one over it."""
     likeness = np.sqrt(np.minimum(window.power, 1))
     sigmas = _THRESHOLD_SIGMAS * np.sqrt((1 - likeness) / (1 + likeness))
-    return 1 + (4 / (1 + np.exp(1.7 * sigmas))).sum(axis=1)
+    # Four for each of the window's highest peaks, and nearly half as many again for its others.
+    return 1 + (5.8 / (1 + np.exp(1.7 * sigmas))).sum(axis=1)
 
 
 def _polish(series: Series, frequencies: Floats, n_independent: Floats) -> tuple[Floats, Floats]:

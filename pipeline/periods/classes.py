@@ -12,7 +12,7 @@ SINGLE, DOUBLED, DOUBLED_IF_SHORT = "single", "doubled", "doubled_if_short"
 APERIODIC, MIXED = "aperiodic", "mixed"
 
 # The `doubling` and `alias_margin` columns hold asinh(x / 10), where x is twice the log odds.
-_CLEAR, _OVERWHELMING = np.arcsinh(10 / 10), np.arcsinh(40 / 10)
+_SUGGESTIVE, _CLEAR, _OVERWHELMING = np.arcsinh(np.array([2, 10, 40]) / 10)
 _BEYOND_DOUBT_FAP = 1e-10
 # Stars that touch orbit in 0.2 to 1.5 days, which is two dominant cycles.
 _CONTACT_CYCLE_DAYS = 0.1, 0.75
@@ -99,15 +99,17 @@ def _is_doubled(periods: pa.Table, habit: np.ndarray) -> Mask:
         _has_dips(periods, _NARROW_DIP) & (depth > 0.05) & (cycle < 2),
         _has_dips(periods, _SHARP_DIP) & (depth > 0.15) & _could_touch(periods),
     )
+    # Most narrow dips do come in pairs, so less evidence of that will do.
+    needed = np.where(_has_dips(periods, _NARROW_DIP), _SUGGESTIVE, _CLEAR)
     is_twin_class = (habit == DOUBLED) | ((habit == DOUBLED_IF_SHORT) & _could_touch(periods))
     return np.where(
         habit == SINGLE,
         _alternates(periods, _OVERWHELMING),
-        _alternates(periods, _CLEAR) | ((is_twin_shape | is_twin_class) & ~is_too_deep),
+        _alternates(periods, needed) | ((is_twin_shape | is_twin_class) & ~is_too_deep),
     )
 
 
-def _alternates(periods: pa.Table, evidence: float) -> Mask:
+def _alternates(periods: pa.Table, evidence: float | Floats) -> Mask:
     """Whether odd and even cycles differ. Pulsators often do so slightly, and keep their period."""
     is_slight = _is_sawtooth(periods) & (_column(periods, "doubling_power") < 0.03)
     return (_column(periods, "doubling") > evidence) & ~is_slight

@@ -9,6 +9,9 @@ from lightsift.periods.fits import Fit, Fitter
 from lightsift.periods.series import IQR_PER_SIGMA, Series
 
 _OUTLIER_SIGMAS = 3.5
+_ERROR_SCALE = (
+    1.05  # from simulations: what a fit misses of a sharp shape also shifts its frequency
+)
 
 
 def refine(
@@ -61,6 +64,11 @@ def _discount_outliers(series: Series, model: Fit) -> Series:
     return replace(series, weight=series.weight * discount)
 
 
+def _pooled_square(series: Series, values: Floats, frequency: Floats) -> Floats:
+    cells, objects = series.cells(frequency)
+    return objects.sum(cells.sum(values) ** 2)
+
+
 def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     """The least-squares change of frequency, and its error from the residuals' own scatter."""
     runs, weight = series.runs, series.weight
@@ -73,10 +81,14 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     variance = np.maximum(alone, information * runs.mean(weight * residual**2))
     # Residuals may share a cause within a cycle, or for years if the phase wanders. Fewer, longer
     # spans give a noisier sum, which must exceed that of white noise by more to be believed.
-    for frequency, excess in ((model.frequency, 1.2), (8 / series.grid.baseline, 1.8)):
-        cells, objects = series.cells(frequency)
-        together = objects.sum(cells.sum(pull) ** 2)
-        variance = np.maximum(variance, np.where(together > excess * alone, together, 0))
+    by_cycle, by_season = (
+        _pooled_square(series, pull, frequency) / (alone + 1e-300)
+        for frequency in (model.frequency, 8 / series.grid.baseline)
+    )
+    variance = np.maximum(variance, alone * by_cycle * (by_cycle > 1.2))
+    # The steady part of a wander is taken for frequency, so there is more of it than shows.
+    unseen = np.clip(by_season / np.maximum(by_cycle, 1) / 1.2, 1, 5)
+    variance = np.maximum(variance, alone * by_season * unseen * (by_season > 1.8))
     # Three to a harmonic, as their number was chosen too.
     variance *= runs.lengths / np.maximum(runs.lengths - 3 * model.order - 2, 1)
     # Part of the fitted slope is noise, which says nothing about the frequency.
@@ -86,4 +98,4 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     real_share = np.maximum(1 - noise_slope / (runs.mean(slope**2, weight) + 1e-30), 0.3)
     reach = 0.2 / (series.grid.baseline * model.order)
     step = np.clip(runs.sum(pull) / information, -reach, reach)
-    return step, np.sqrt(variance) / (information * real_share)
+    return step, _ERROR_SCALE * np.sqrt(variance) / (information * real_share)

@@ -3,9 +3,12 @@
 Both describe an object's best-sampled band, and neither depends on its level or its units.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from lightsift.curves import Curves, Floats, Indices, Mask
+from lightsift.curves import Curves, Floats, Indices
+from lightsift.features.walks import WALK_NAMES, compare_walks
 from lightsift.kernels import kernel
 from lightsift.preprocess.series import MAD_TO_SIGMA, Series, median_in_place
 
@@ -21,21 +24,14 @@ _AGES = 9  # blocks of 4, 4, 8, 16, ... steps from the start
 _PER_AGE = ("power", "drift")
 _PIECES = ("count", "residual", "longest", "last", "residual_memory")
 
-INCREMENT_NAMES = (
+_MOMENT_NAMES = (
     *(f"step{span}_{name}" for span in _SPANS for name in _SHAPES),
     *(f"step{span}_acf{lag}" for span in _MEMORY_SPANS for lag in _LAGS),
     *(f"step{span}_size_acf{lag}" for span in _MEMORY_SPANS for lag in _MEMORY_LAGS),
     *(f"age{age}_{name}" for age in range(_AGES) for name in _PER_AGE),
     *(f"{kind}_pieces_{name}" for kind in ("level", "slope", "size") for name in _PIECES),
 )
-
-
-def is_evenly_sampled(curves: Curves) -> Mask:
-    """Whether nine in ten of an object's steps are of one length."""
-    series = Series.of(curves).best_sampled()
-    is_even = np.zeros(len(curves), bool)
-    is_even[series.owner] = series.is_even()
-    return is_even
+INCREMENT_NAMES = (*_MOMENT_NAMES, *WALK_NAMES)
 
 
 def increment_view(curves: Curves, steps: int) -> np.ndarray:
@@ -54,7 +50,8 @@ def increment_statistics(curves: Curves) -> np.ndarray:
     """Shaped (objects, `INCREMENT_NAMES`), with NaN where a series is too short."""
     owner, offsets, increments = _increments(curves)
     statistics = np.full((len(curves), len(INCREMENT_NAMES)), np.nan, np.float32)
-    statistics[owner] = _statistics(offsets, increments, len(INCREMENT_NAMES))
+    moments = _statistics(offsets, increments, len(_MOMENT_NAMES))
+    statistics[owner] = np.hstack([moments, compare_walks(offsets, increments)])
     statistics[~np.isfinite(statistics)] = np.nan
     return statistics
 
@@ -68,7 +65,9 @@ def _increments(curves: Curves) -> tuple[Indices, Indices, Floats]:
     follows = series.follows_evenly()
     series, brightening = series.keep(follows), brightening[follows]
     size = np.sqrt(series.mean(brightening**2))
-    return series.owner, series.offsets, brightening / series.per_point(np.where(size > 0, size, 1))
+    moves = (size > 0) & (series.lengths >= _FEWEST_STEPS)
+    series = replace(series, value=brightening).select(moves)
+    return series.owner, series.offsets, series.value / series.per_point(size[moves])
 
 
 @kernel
@@ -95,8 +94,6 @@ def _statistics(offsets: Indices, increments: Floats, width: int) -> np.ndarray:
     result = np.full((len(offsets) - 1, width), np.nan)
     for s in range(len(result)):
         steps = increments[offsets[s] : offsets[s + 1]]
-        if len(steps) < _FEWEST_STEPS:
-            continue
         path, row = np.zeros(len(steps) + 1), result[s]
         for i in range(len(steps)):
             path[i + 1] = path[i] + steps[i]

@@ -9,8 +9,8 @@ from lightsift.features.increments import (
     INCREMENT_NAMES,
     increment_statistics,
     increment_view,
-    is_evenly_sampled,
 )
+from lightsift.preprocess.series import Series
 from tests.preprocess.making import awkward_curves, curve_of, uneven_times
 
 STEPS = np.random.default_rng(0).standard_t(6, 4000)
@@ -30,15 +30,17 @@ def test_a_random_walk_and_white_noise_have_their_closed_forms():
 
 
 def test_plateaus_are_counted():
-    found = statistics_of(np.repeat([0, 30, -10, 20], [100, 500, 200, 200]) + np.sin(np.arange(1000) ** 2))
+    found = statistics_of(
+        np.repeat([0, 30, -10, 20], [100, 500, 200, 200]) + np.sin(np.arange(1000) ** 2)
+    )
     assert np.exp(found["level_pieces_count"]) == pytest.approx(4 / 1000)
     assert (found["level_pieces_longest"], found["level_pieces_last"]) == pytest.approx((0.5, 0.2))
 
 
 def test_the_view_pads_a_short_series_and_pools_a_long_one():
-    short = increment_view(curve_of([0, 1, 2, 9, 10], [0, 1, 0, 50, 51]), 6)[0]
-    np.testing.assert_allclose(np.sinh(short[:, 0]), [1, -1, 1, 0, 0, 0], atol=1e-6)
-    assert not short[3:].any()
+    short = increment_view(curve_of([0, 1, 2, 9, 10, 11], [0, 1, 0, 50, 51, 52]), 6)[0]
+    np.testing.assert_allclose(np.sinh(short[:, 0]), [1, -1, 1, 1, 0, 0], atol=1e-6)
+    assert not short[4:].any()
     burst = STEPS * np.where(np.arange(4000) > 3900, 10, 1)
     assert increment_view(curve_of(np.arange(4000), burst.cumsum()), 40)[0, :, 1].argmax() == 39
 
@@ -56,4 +58,4 @@ def test_units_and_neighbours_do_not_matter(exponent, step_days):
 def test_even_sampling_may_have_gaps():
     gapped = np.delete(np.arange(300.0), np.s_[100:150])
     times = [gapped, uneven_times(np.random.default_rng(1)), []]
-    assert is_evenly_sampled(Curves.concat([curve_of(t, 1.0) for t in times])).tolist() == [1, 0, 0]
+    assert Series.of(Curves.concat([curve_of(t, 1.0) for t in times])).is_even().tolist() == [1, 0]

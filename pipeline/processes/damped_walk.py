@@ -18,7 +18,8 @@ _WALK_BASELINES = 1e4
 _LONGEST_BASELINES = 10.0
 _SHORTEST_STEPS = 0.1
 _MOST_TRIALS = 200
-_TOLERANCE = 1e-3  # in -2 log likelihood
+_SAME_STEP = 1e-4  # a spacecraft's steps are this alike, and can share one exponential
+_TOLERANCE = 5e-3  # in -2 log likelihood
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def _deviance(
     variance, product, last_step, decay = sigma**2, 1.0, 0.0, 1.0
     for i in range(len(time)):
         step = time[i] - time[max(i - 1, 0)]
-        if step != last_step:
-            last_step, decay = step, np.exp(-step / tau_days)
+        if abs(step - last_step) > _SAME_STEP * last_step:
+            last_step, decay = step, _decay(step / tau_days)
         variance = sigma**2 + decay**2 * (variance - sigma**2)
         noise = error[i] ** 2 + jitter**2
         weight = 1 / (variance + noise)
@@ -92,6 +93,14 @@ def _deviance(
             logarithm, product = logarithm + np.log(product), 1.0
     mean = cross / unit_squares
     return squares - mean * cross - logarithm - np.log(product), mean
+
+
+@kernel
+def _decay(x: float) -> float:
+    """exp(-x), by its series where that is exact to 1e-9 and much cheaper."""
+    if x > 0.05:
+        return np.exp(-x)
+    return 1 - x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120)))))
 
 
 @kernel
@@ -126,7 +135,7 @@ def _start(kind: int, step_days: float, time: Floats, value: Floats, error: Floa
     """The best of a few timescales, each with a unit variance that is mostly or half signal."""
     best, point, least = np.zeros(3), np.zeros(3), np.inf
     longest = np.log(1 + (time[-1] - time[0]) / step_days)
-    for rung in range(5):
+    for rung in range(1 if kind == WHITE else 5):
         for signal in (0.98, 0.5):
             point[2] = longest * rung / 4
             point[1] = 0.5 * np.log(signal / (1 + np.exp(point[2])))

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lightsift.curves import OK, Curves, Floats, Mask
 from lightsift.preprocess.diagnose import numbers
-from lightsift.preprocess.series import Series
 from lightsift.processes.backtest import Backtest, run_backtest
 from lightsift.processes.fit import KINDS, process_series
 from lightsift.processes.history import (
@@ -27,6 +25,7 @@ from lightsift.processes.locating import locate_requests
 from lightsift.processes.outburst import is_outburst, predict_outburst
 from lightsift.processes.periodic import predict_periodic
 from lightsift.processes.recurrent import predict_recurrent, train_forecaster
+from lightsift.processes.trend import has_trend, predict_trend
 from lightsift.readers.words import mentions
 
 if TYPE_CHECKING:
@@ -39,13 +38,14 @@ _FALLBACK = "drw"
 # curve's own shape speaks for needs less to win, and a special case of the fallback needs more.
 _HANDICAPS = {
     _FALLBACK: 1.0,
-    "white_noise": 1.25,
-    "random_walk": 1.25,
+    "white_noise": 1.6,
+    "random_walk": 1.6,
     "ar": 1.05,
     "periodic": 0.95,
+    "trend": 1.3,
     "transient": 0.6,
 }
-_SECOND_SIGNIFICANCE = 1.7
+_POINTS_TO_FIND_A_LIMIT = 100
 
 
 def forecast_curves(
@@ -69,7 +69,7 @@ def forecast_curves(
     rows = rows[np.argsort(which[rows], kind="stable")]
 
     is_wanted = np.isin(series.owner, series.owner[which[rows]])
-    history = History(series, *_periods_of(series, periods)).select(is_wanted)
+    history = History.of(series, periods).select(is_wanted)
     targets = Targets((np.cumsum(is_wanted) - 1)[which[rows]], time[rows])
     value, half_width = np.full((2, len(requests)), np.nan)
     method = np.full(len(requests), "", object)
@@ -88,28 +88,13 @@ def forecast_curves(
     )
 
 
-def _periods_of(series: Series, periods: pa.Table | None) -> list[Floats]:
-    """The period, its error and the second period. The back-test vets a tentative one."""
-    if periods is None:
-        return [np.full(len(series), np.nan)] * 3
-
-    def column(*names: str) -> Floats:
-        return pc.coalesce(*periods.select(names).columns).to_numpy()[series.owner]
-
-    is_second = column("second_significance") > _SECOND_SIGNIFICANCE
-    return [
-        column("period", "tentative_period"),
-        column("period_err", "dominant_period_err"),
-        np.where(is_second, column("second_period"), np.nan),
-    ]
-
-
 def _predictors(config: Config, forecaster: Forecaster | None) -> dict[str, Predictor]:
     """The fallback, and then whichever others the settings allow."""
     known: dict[str, Predictor] = {
         **{name: partial(predict_process, kind=kind) for name, kind in KINDS.items()},
         "ar": partial(predict_autoregression, settings=config.process),
         "periodic": predict_periodic,
+        "trend": partial(predict_trend, settings=config.periods),
         "transient": predict_outburst,
     }
     if forecaster is not None:
@@ -151,14 +136,23 @@ def _forecast(
 
 
 def _suitable(curves: Curves, history: History) -> dict[str, Mask]:
-    """Which objects have a period, and which look like a transient."""
-    is_periodic, is_transient = np.zeros((2, len(curves)), bool)
+    """Which objects each model is worth testing on."""
+    is_periodic, is_sloped, is_transient = np.zeros((3, len(curves)), bool)
     is_periodic[history.series.owner] = history.period > 0
     best = history.series.best_sampled()
+    is_sloped[best.owner] = has_trend(best)
     is_transient[best.owner] = is_outburst(best)
     # Without error bars or magnitudes, nothing says that the series is a brightness at all.
     is_transient &= curves.is_magnitude | ~mentions(curves.objects["flags"], "errors_estimated")
-    return {"periodic": is_periodic, "transient": is_transient}
+    # On a longer curve the damped random walk finds its own limits.
+    is_short = curves.count(~curves.is_limit) < _POINTS_TO_FIND_A_LIMIT
+    limits = dict.fromkeys(("white_noise", "random_walk"), is_short)
+    return {
+        "periodic": is_periodic,
+        "trend": is_sloped,
+        "transient": is_transient,
+        **limits,
+    }
 
 
 def _choose(backtest: Backtest, suits: dict[str, Mask]) -> np.ndarray:

@@ -7,12 +7,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lightsift.curves import Floats, Indices, Mask
 from lightsift.preprocess.series import Series
 from lightsift.processes.autoregression import fit_autoregression, roll_out
 from lightsift.processes.damped_walk import DAMPED, fit_walk, predict_walk
 from lightsift.processes.settings import ProcessSettings
+
+_SECOND_SIGNIFICANCE = 1.7
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,23 @@ class History:
     period: Floats
     period_err: Floats
     second_period: Floats
+
+    @classmethod
+    def of(cls, series: Series, periods: pa.Table | None) -> History:
+        """``periods`` has a row for each owner. The back-test vets a period that is tentative."""
+        if periods is None:
+            return cls(series, *np.full((3, len(series)), np.nan))
+
+        def column(*names: str) -> Floats:
+            return pc.coalesce(*periods.select(names).columns).to_numpy()[series.owner]
+
+        is_second = column("second_significance") > _SECOND_SIGNIFICANCE
+        return cls(
+            series,
+            column("period", "tentative_period"),
+            column("period_err", "dominant_period_err"),
+            np.where(is_second, column("second_period"), np.nan),
+        )
 
     @property
     def last_time(self) -> Floats:
@@ -81,4 +102,6 @@ def predict_autoregression(
     """From AR(p), for evenly sampled series and times after their last."""
     fit = fit_autoregression(history.series, settings.max_order, settings.criterion)
     steps = (targets.time - history.last_time[targets.which]) / fit.step_days[targets.which]
-    return roll_out(history.series, fit, targets.which, steps)
+    value, deviation = roll_out(history.series, fit, targets.which, steps)
+    noise = history.series.median(history.series.error)
+    return np.array([value, np.maximum(deviation, noise[targets.which])])

@@ -15,6 +15,8 @@ from lightsift.processes.history import History, Targets
 _MAGNITUDES_PER_LOG = 2.5 / np.log(10)
 _LEAST_AMPLITUDE_MAG = 0.15
 _LEAST_BRIGHT_SHARE = 0.6
+_LONGEST_BRIGHT_DAYS = 200.0  # a quasar's slow swell is no outburst
+_FEWEST_FLAT_POINTS = 3
 
 _TURNOVER_DAYS = 16.0
 _STEEPNESS, _STEEPNESS_SIGMA = 1.5, 0.55
@@ -25,7 +27,7 @@ _JITTER_MAG = 0.01
 
 
 def is_outburst(series: Series) -> Mask:
-    """Whether the series is smooth, bright for one stretch, and of a large enough amplitude."""
+    """Whether the series is smooth, bright for one short stretch, and varies by enough."""
     magnitude, error = _as_magnitudes(series)[:2]
     brightest, faintest = series.minimum(magnitude), series.maximum(magnitude)
     is_bright = magnitude <= series.per_point((brightest + faintest) / 2)
@@ -39,12 +41,13 @@ def is_outburst(series: Series) -> Mask:
     return (
         is_smooth
         & (bright.lengths >= _LEAST_BRIGHT_SHARE * during.lengths)
+        & (bright.baseline_days < _LONGEST_BRIGHT_DAYS)
         & (faintest - brightest > np.maximum(_LEAST_AMPLITUDE_MAG, 2 * series.median(error)))
     )
 
 
 def predict_outburst(history: History, targets: Targets) -> np.ndarray:
-    """For times after a series' last epoch."""
+    """For times after a series' last epoch. One that never changes has no peak to fade from."""
     series, which = history.series, targets.which
     magnitude, error, softening = _as_magnitudes(series)
     value, deviation = _extrapolate(
@@ -56,7 +59,9 @@ def predict_outburst(history: History, targets: Targets) -> np.ndarray:
         np.minimum(np.array(ends) / _MAGNITUDES_PER_LOG, 50)
     )
     flux_deviation = np.maximum((high - low) / 2, softening[which] / 2)
-    return np.where(series.is_magnitude[which], [value, deviation], [flux, flux_deviation])
+    result = np.where(series.is_magnitude[which], [value, deviation], [flux, flux_deviation])
+    is_flat = series.minimum(series.value) == series.maximum(series.value)
+    return np.where((is_flat & (series.lengths >= _FEWEST_FLAT_POINTS))[which], np.nan, result)
 
 
 def _as_magnitudes(series: Series) -> tuple[Floats, Floats, Floats]:

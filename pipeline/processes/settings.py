@@ -19,7 +19,15 @@ class ForecastSettings(BaseModel, frozen=True, extra="forbid"):
     """The `forecast` section."""
 
     method: Literal[
-        "auto", "white_noise", "random_walk", "ar", "drw", "periodic", "transient", "recurrent"
+        "auto",
+        "white_noise",
+        "random_walk",
+        "ar",
+        "drw",
+        "periodic",
+        "trend",
+        "transient",
+        "recurrent",
     ] = Field("auto", description="`auto` picks for each object by back-testing.")
     coverage: float = Field(
         0.9, gt=0, lt=1, description="How often `lower` and `upper` are to hold a new measurement."
@@ -28,4 +36,4 @@ class ForecastSettings(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def needs_periods(self) -> bool:
-        return self.method in ("auto", "periodic")
+        return self.method in ("auto", "periodic", "trend")

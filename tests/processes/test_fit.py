@@ -49,7 +49,9 @@ def test_the_damped_walk_is_at_the_top_of_celerites_likelihood(tau_days):
 
     best = minimize(lambda x: cost(*np.exp(x[:2]), *x[2:]), [-1, np.log(tau_days), 0.03, 18])
     row = fitted(curve_of(time, value, 0.04))
-    assert cost(row["drw_sigma"], row["drw_tau_days"], row["drw_jitter"], best.x[3]) < best.fun + 0.02
+    assert (
+        cost(row["drw_sigma"], row["drw_tau_days"], row["drw_jitter"], best.x[3]) < best.fun + 0.02
+    )
     assert row["drw_tau_days"] == pytest.approx(np.exp(best.x[1]), rel=0.1)
     assert row["ar_order"] is None
 

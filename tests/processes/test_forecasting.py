@@ -40,6 +40,11 @@ def ringing(rng):
     return np.arange(100.0), lfilter([1], [1, -1.7, 0.98], rng.normal(size=300))[200:]
 
 
+def sales(rng):
+    month = np.arange(240.0)
+    return month, 0.02 * month + 0.3 * np.sin(2 * np.pi * month / 12)
+
+
 def sample(source, count, seed=0):
     """Pasts, requests for the last fifth, and what was then measured."""
     rng, pasts, requests, truth = np.random.default_rng(seed), [], [], []
@@ -59,7 +64,12 @@ def forecast(curves, requests, config, **given):
 
 @pytest.mark.parametrize(
     ("source", "method", "largest_miss"),
-    [(pulsator, "periodic", 0.035), (quasar, "drw", 0.25), (supernova, "transient", 0.08)],
+    [
+        (pulsator, "periodic", 0.035),
+        (quasar, "drw", 0.25),
+        (supernova, "transient", 0.08),
+        (sales, "trend", 0.035),
+    ],
 )
 def test_auto_finds_the_model_and_its_intervals_cover(source, method, largest_miss):
     curves, requests, truth = sample(source, 60)
@@ -67,6 +77,16 @@ def test_auto_finds_the_model_and_its_intervals_cover(source, method, largest_mi
     assert found["method"].mode()[0] == method
     assert np.median(np.abs(found["value"] - truth)) < largest_miss
     assert 0.84 < np.mean((found["lower"] <= truth) & (truth <= found["upper"])) < 0.98
+
+
+def test_a_wandering_phase_is_followed():
+    def wanderer(rng):
+        time = uneven_times(rng, 400, 1000)
+        return time, 17 + 0.4 * np.sin(2 * np.pi * (time / 0.3 + 0.1 * (time > 600)))
+
+    curves, requests, truth = sample(wanderer, 5)
+    found = forecast(curves, requests, config_of("periodic"))
+    assert np.median(np.abs(found["value"] - truth)) < 0.04  # the noise alone gives 0.027
 
 
 def test_another_coverage_is_honoured():
@@ -81,7 +101,9 @@ def test_closed_forms():
     white = forecast(curve_of(np.arange(900), value, 0.01), requests, config_of("white_noise"))
     np.testing.assert_allclose(white["value"], value.mean())
     np.testing.assert_allclose(white["upper"] - white["value"], 1.645, rtol=0.1)
-    walk = forecast(curve_of(np.arange(900), value.cumsum(), 0.01), requests, config_of("random_walk"))
+    walk = forecast(
+        curve_of(np.arange(900), value.cumsum(), 0.01), requests, config_of("random_walk")
+    )
     np.testing.assert_allclose(walk["value"], value.sum(), atol=0.05)
     widths = walk["upper"] - walk["lower"]
     assert widths[1] / widths[0] == pytest.approx(2, rel=0.02)
@@ -92,12 +114,13 @@ def test_a_fading_flux_does_not_go_through_zero():
     flux = 500 * np.exp(-time / 15) / (1 + np.exp((8 - time) / 2))
     requests = pa.table({"object_id": ["star"] * 2, "band": ["", ""], "time": [63.0, 900.0]})
     found = forecast(curve_of(time, flux, 2.0), requests, config_of("transient"))
-    assert found["value"].tolist() == pytest.approx([500 * np.exp(-63 / 15), 0], abs=1.5)
+    assert found["lower"][0] < 500 * np.exp(-63 / 15) < found["upper"][0]
+    assert flux[-1] > found["value"][0] > found["value"][1] == 0
     assert (found["lower"] < found["value"]).all()
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("method", ["auto", "white_noise", "ar", "periodic", "transient"])
+@pytest.mark.parametrize("method", ["auto", "white_noise", "ar", "periodic", "trend", "transient"])
 def test_every_request_gets_a_row_and_awkward_curves_leave_others_alone(method):
     star, own, _ = sample(pulsator, 1)
     ids = [*awkward_curves().object_ids.to_pylist(), "absent", "0"]

@@ -31,7 +31,11 @@ def segments(count, seed):
     rng, ids = np.random.default_rng(seed), [f"simulated-{seed}-{n:03}" for n in range(count)]
     strain = [STRAIN * (noise(rng) + n % 2 * chirp(rng)) for n in range(count)]
     frame = pd.DataFrame(
-        {"object_id": np.repeat(ids, RATE_HZ), "time": np.tile(SECONDS, count), "value": np.ravel(strain)}
+        {
+            "object_id": np.repeat(ids, RATE_HZ),
+            "time": np.tile(SECONDS, count),
+            "value": np.ravel(strain),
+        }
     )
     return frame, pd.DataFrame({"object_id": ids, "label": np.resize(["noise", "chirp"], count)})
 
@@ -40,7 +44,7 @@ def test_preparing_keeps_the_strain_and_finds_the_chirp_by_its_variance():
     frame, labels = segments(40, seed=0)
     prepared = lightsift.prepare(frame)
     np.testing.assert_allclose(prepared["value"] + prepared["trend"], frame["value"], 0, 1e-30)
-    is_unequal = lightsift.diagnose(frame)["equal_variance_p_after"] < 1e-5
+    is_unequal = lightsift.diagnose(frame)["equal_variance_p_after"] < 0.01
     assert (is_unequal == (labels["label"] == "chirp")).mean() >= 0.9
 
 

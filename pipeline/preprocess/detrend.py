@@ -18,6 +18,8 @@ _FILLED_SHARE = 0.98
 _WIDER_WINDOWS = (9, 3, 1)
 _FEWEST_WALK_POINTS = 50
 _WILD_STEP_SIGMAS = 5.0
+# On a grid, epochs fall right on a window's edge. They count as inside, however the times round.
+_SLACK = 1 + 1e-6
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def _apply(
         window_days = np.full(len(series), np.nan)
     else:
         gap_days = np.full(len(series), settings.gap_days) if settings.gap_days else window_days / 2
-        segments, parents = _split_at_gaps(series, gap_days)
+        segments, parents = _split_at_gaps(series, _SLACK * gap_days)
         if method == "difference":
             error = np.hypot(series.error, _previous(series.error, segments.offsets))
             trend = _previous(series.value, segments.offsets)
@@ -120,15 +122,15 @@ def _previous(values: Floats, offsets: Indices) -> Floats:
 
 def _smooth_trend(segments: Series, method: str, window_days: Floats, degree: int) -> Floats:
     span_days = segments.time[segments.offsets[1:] - 1] - segments.time[segments.offsets[:-1]]
-    is_long = (span_days >= window_days) & (span_days > 0)
+    is_long = (_SLACK * span_days >= window_days) & (span_days > 0)
     long, short = segments.select(is_long), segments.select(~is_long)
     points = (long.offsets, long.time, long.value)
     if method == "polynomial":
         fitted = robust_polynomial(*points, long.error, degree)
     elif method == "spline":
-        fitted = robust_spline(*points, long.error, window_days[is_long])
+        fitted = robust_spline(*points, long.error, window_days[is_long] / _SLACK)
     else:
-        fitted = running_location(*points, window_days[is_long], method == "biweight")
+        fitted = running_location(*points, _SLACK * window_days[is_long], method == "biweight")
     if not len(short):
         return fitted
     trend, in_long = np.empty(len(segments.value)), segments.per_point(is_long)

@@ -18,6 +18,8 @@ def diagnose(series: Series) -> dict[str, pa.Array]:
     """One row per series. A test that has too few points, or no variation, is null."""
     series = series.measured()
     kpss, dickey_fuller = stationarity.kpss(series), stationarity.dickey_fuller(series)
+    # Written as 1 or 0, since astropy reads no boolean column that has a null.
+    is_stationary = kpss <= stationarity.KPSS_LEVEL_LIMIT
     lags = lag_curves(series)
     middle = np.where(series.lengths > 0, series.offsets[:-1] + series.lengths // 2, -1)
 
@@ -30,7 +32,7 @@ def diagnose(series: Series) -> dict[str, pa.Array]:
         "std": numbers(np.sqrt(series.variance(series.value))),
         "noise": numbers(np.sqrt(series.mean(series.error**2))),
         "midpoint": numbers(np.append(series.value, np.nan)[middle]),
-        "stationary": pa.array(kpss <= stationarity.KPSS_LEVEL_LIMIT, mask=np.isnan(kpss)),
+        "stationary": pa.array(is_stationary.astype(np.int64), mask=np.isnan(kpss)),
         "kpss": numbers(kpss),
         "kpss_p": numbers(stationarity.kpss_p(kpss)),
         "adf": numbers(dickey_fuller),

@@ -40,7 +40,9 @@ def test_the_polynomial_is_statsmodels_robust_fit():
     time = uneven_times(rng)
     value = 5 + 0.01 * (time - 9) ** 2 + rng.normal(0, 0.1, 300) + 3 * (rng.random(300) < 0.1)
     fit = sm.RLM(value, np.vander(time, 3), M=sm.robust.norms.TukeyBiweight()).fit()
-    np.testing.assert_allclose(detrended(time, value, "polynomial").trend, fit.fittedvalues, atol=1e-3)
+    np.testing.assert_allclose(
+        detrended(time, value, "polynomial").trend, fit.fittedvalues, atol=1e-3
+    )
 
 
 def test_the_spline_is_scipys_fit_to_the_points_that_are_not_wild():

@@ -14,10 +14,11 @@ from lightsift.features.augment import degrade
 from lightsift.features.describe import as_inputs, describe
 from lightsift.features.glossary import EXTRA_PREFIX
 from lightsift.features.spec import FeatureSpec
+from lightsift.features.variants import vary_transients
 from lightsift.models.inputs import SUMMARY, Inputs, Labelled, join_rows
 
 _OBJECTS_PER_TASK = 1000
-_MOST_COPIES = 12
+_MOST_COPIES, _MOST_COPIES_OF_TRANSIENT = 12, 30
 _MOST_COPIED_EPOCHS, _MOST_COPIED_OBJECTS = 25_000_000, 100_000
 _CHANCE_OF_MISSING_EXTRA = 0.2
 
@@ -78,13 +79,14 @@ def _default_copies(lengths: Indices, labels: Indices, spec: FeatureSpec) -> Ind
         return np.zeros(len(labels), np.int64)
     affordable = min(_MOST_COPIED_EPOCHS / lengths.mean(), _MOST_COPIED_OBJECTS)
     wanted = np.bincount(labels)[labels] ** -0.5
-    return np.minimum(affordable * wanted / wanted.sum(), _MOST_COPIES).astype(np.int64)
+    most = _MOST_COPIES_OF_TRANSIENT if spec.is_for_transients else _MOST_COPIES
+    return np.minimum(affordable * wanted / wanted.sum(), most).astype(np.int64)
 
 
 def _degraded_inputs(
     examples: Examples, spec: FeatureSpec, generator: np.random.Generator
 ) -> Inputs:
-    curves = degrade(examples.curves, generator)
+    curves = (vary_transients if spec.is_for_transients else degrade)(examples.curves, generator)
     inputs = as_inputs(describe(curves, examples.periods, examples.extras, spec), spec)
     # An extra input may be missing later even if it never is in training.
     is_extra = np.array([name.startswith(EXTRA_PREFIX) for name in spec.summary_names])

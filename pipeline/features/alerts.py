@@ -1,4 +1,4 @@
-"""Curves as an alert stream gives them: detections and upper limits in magnitudes, in time order."""
+"""Curves as an alert stream gives them: detections and limits in magnitudes, in time order."""
 
 from dataclasses import replace
 

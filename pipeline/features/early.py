@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,16 +14,18 @@ from lightsift.config import Config
 from lightsift.curves import OK, Curves, Indices, offsets_of
 from lightsift.errors import InputError
 from lightsift.features.alerts import as_alerts
-from lightsift.features.augment import degrade
 from lightsift.features.causal import causal_sequences
 from lightsift.features.describe import _in_one_band, in_known_bands
 from lightsift.features.spec import FeatureSpec
+from lightsift.features.variants import vary_transients
 from lightsift.models.early import EarlyClassifier, Sequences, fit_early
 from lightsift.models.fitting import draw_objects
 from lightsift.models.settings import ClassifySettings
 
 if TYPE_CHECKING:
     from lightsift.model import Model
+
+_log = logging.getLogger(__name__)
 
 
 def early_probabilities(
@@ -66,17 +69,19 @@ def fit_early_head(
 ) -> EarlyClassifier | None:
     """Train on the objects in rows ``train``, if they are transients or the settings ask for it."""
     is_wanted = config.network.early
-    if not (spec.views == ("peak",) if is_wanted is None else is_wanted):
+    if not (spec.is_for_transients if is_wanted is None else is_wanted):
         return None
     alerts = _alerts_for(curves, spec)
     is_detected = alerts.count(~alerts.is_limit) > 0
     train, held_out = train[is_detected[train]], held_out[is_detected[held_out]]
     if len(train) == 0:
         return None
+    _log.info("Training the early classifier on %d objects", len(train))
 
     def draw(generator: np.random.Generator) -> tuple[Sequences, Indices]:
         rows = train[draw_objects(len(train), generator)]
-        return _longest_sequences(degrade(alerts.take(rows), generator)), labels[rows]
+        varied = _alerts_for(vary_transients(curves.take(rows), generator), spec)
+        return _longest_sequences(varied), labels[rows]
 
     return fit_early(
         draw,

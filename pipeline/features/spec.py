@@ -53,6 +53,10 @@ class FeatureSpec(BaseModel, frozen=True, extra="forbid"):
     stabilise: StabiliseSettings
     process: ProcessSettings | None
 
+    @property
+    def is_for_transients(self) -> bool:
+        return "peak" in self.views and "fold" not in self.views
+
 
 def default_spec(objects: pa.Table, config: Config, is_periodic: bool | None = None) -> FeatureSpec:
     """Suit the features to the rows of an `objects_table`.

@@ -113,11 +113,16 @@ def fit_forest(summary: Array, labels: Array, n_classes: int, *, seed: int = 0) 
     from sklearn.ensemble import ExtraTreesClassifier
 
     forest = ExtraTreesClassifier(_FOREST_SIZE, max_features=0.3, random_state=seed % 2**32)
-    return forest_of(forest.fit(_as_tested(summary), labels), n_classes)
+    # scikit-learn's own handling of missing values leaves some nodes unsplit.
+    summary = _as_tested(summary)
+    lowest, highest = np.fmin.reduce(summary), np.fmax.reduce(summary)
+    below_all = np.nan_to_num(lowest - 0.1 * (highest - lowest) - 1e-3)
+    forest.fit(np.where(np.isnan(summary), below_all, summary), labels)
+    return forest_of(forest, n_classes)
 
 
 def forest_of(forest: Any, n_classes: int) -> Trees:
-    """The nodes of a fitted ``ExtraTreesClassifier``. A leaf votes for its commonest class."""
+    """The nodes of a fitted ``ExtraTreesClassifier``. Missing values go left."""
     trees = [estimator.tree_ for estimator in forest.estimators_]
 
     def joined(name: str) -> Array:
@@ -131,9 +136,7 @@ def forest_of(forest: Any, n_classes: int) -> Trees:
         targets=forest.classes_[joined("value")[:, 0].argmax(axis=1)].astype(np.int16),
         feature=np.where(is_leaf, _LEAF, joined("feature")).astype(np.int32),
         value=_round_down(np.where(is_leaf, 1 / len(trees), joined("threshold"))),
-        **_links(
-            [tree.node_count for tree in trees], is_leaf, left, right, joined("missing_go_to_left")
-        ),
+        **_links([tree.node_count for tree in trees], is_leaf, left, right, np.array(True)),
     )
 
 

@@ -78,7 +78,7 @@ def classify_batch(
             "out_of_domain": where_usable(
                 references.domain.is_outside(inputs, prediction.embedding)
             ),
-            "split": model.roster.splits(curves),
+            "split": model.roster.splits(curves.object_ids),
             "out_of_fold": is_out_of_fold & usable,
             "model_id": pa.repeat(model.model_id, len(curves)),
             **_columns(outliers),

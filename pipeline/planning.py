@@ -16,9 +16,9 @@ from lightsift.curves import OK, Indices, Mask
 from lightsift.errors import InputError
 from lightsift.features.extras import extra_numbers
 from lightsift.features.spec import FeatureSpec, default_spec
-from lightsift.model import load_model
+from lightsift.model import Model, load_model
 from lightsift.readers.words import is_among
-from lightsift.splits import deal
+from lightsift.splits import NO_FOLD, TEST, TRAIN, deal
 
 # Periods can help if in some class this share of the members repeat this often.
 _PERIODIC_SHARE = 0.3
@@ -80,9 +80,10 @@ def plan_training(objects: pa.Table, periods: pa.Table, labels: pa.Table, config
     examples = deal(candidates.take(rows), config.train, config.seed)
 
     if config.train.start_from is not None:
-        spec = _inherited_spec(config)
+        source = load_model(config.train.start_from)
+        spec, examples = _inherited_spec(source, config), _keep_learned(source, examples)
     else:
-        seen = examples.filter(~is_among(examples["split"], "test"))
+        seen = examples.filter(~is_among(examples["split"], TEST))
         chosen = objects.take(seen["row"])
         is_periodic = _periods_help(chosen, periods.take(seen["row"]), seen["label"].to_numpy())
         spec = default_spec(chosen, config, is_periodic)
@@ -100,14 +101,22 @@ def _check(labels: pa.Table, config: Config) -> None:
     extra_numbers(labels, config.features.extra, len(labels))
 
 
-def _inherited_spec(config: Config) -> FeatureSpec:
-    spec = load_model(str(config.train.start_from)).spec
-    if set(config.features.extra) - set(spec.extra):
+def _keep_learned(source: Model, examples: pa.Table) -> pa.Table:
+    """What the starting model learned from can neither test nor calibrate its successor."""
+    is_learned = is_among(source.roster.splits(examples["object_id"]), TRAIN)
+    for name, value in (("split", TRAIN), ("fold", NO_FOLD)):
+        column = pc.if_else(is_learned, value, examples[name])
+        examples = examples.drop_columns(name).append_column(name, column)
+    return examples
+
+
+def _inherited_spec(source: Model, config: Config) -> FeatureSpec:
+    if set(config.features.extra) - set(source.spec.extra):
         raise InputError(
             f"features.extra cannot add inputs to those of {config.train.start_from}:"
             " train without train.start_from"
         )
-    return spec
+    return source.spec
 
 
 def _periods_help(objects: pa.Table, periods: pa.Table, labels: np.ndarray) -> bool:

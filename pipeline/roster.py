@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lightsift.curves import Curves, Floats, Indices, Mask
 from lightsift.models.bundle import load_arrays, reading, save_arrays
 from lightsift.models.inputs import Prediction
-from lightsift.splits import SPLITS, hash_ids
+from lightsift.splits import NO_FOLD, SPLITS, hash_ids
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,13 @@ class Roster:
         if out_of_fold is None:
             return roster
         voices = np.stack(list(_voices(out_of_fold).values()), axis=1)
-        return replace(roster, checksum=_checksums(curves)[order], out_of_fold=voices[order])
+        checksum = np.where(examples["fold"].to_numpy() == NO_FOLD, np.nan, _checksums(curves))
+        return replace(roster, checksum=checksum[order], out_of_fold=voices[order])
 
-    def splits(self, curves: Curves) -> pa.Array:
+    def splits(self, object_ids: pa.ChunkedArray) -> pa.Array:
         """Each object's split, or an empty text for one that the model never saw."""
-        entry, is_seen = self._find(curves)
-        codes = np.full(len(curves), len(SPLITS))
+        entry, is_seen = self._find(object_ids)
+        codes = np.full(len(object_ids), len(SPLITS))
         codes[is_seen] = self.split[entry[is_seen]]
         return pa.array([*SPLITS, ""]).take(codes)
 
@@ -58,7 +59,7 @@ class Roster:
         """Put out-of-fold probabilities in the place of those of unchanged examples."""
         if not len(self.checksum):
             return prediction, np.zeros(len(curves), bool)
-        entry, is_seen = self._find(curves)
+        entry, is_seen = self._find(curves.object_ids)
         is_same = is_seen & np.isclose(_checksums(curves), self.checksum[entry], rtol=1e-9, atol=0)
         recalled = {
             name: np.where(is_same[:, None], self.out_of_fold[entry, voice], fresh)
@@ -74,8 +75,8 @@ class Roster:
         with reading(folder / "examples.npz"):
             return cls(**load_arrays(folder / "examples.npz"))
 
-    def _find(self, curves: Curves) -> tuple[Indices, Mask]:
-        id_hash = hash_ids(curves.object_ids.to_pylist())
+    def _find(self, object_ids: pa.ChunkedArray) -> tuple[Indices, Mask]:
+        id_hash = hash_ids(object_ids.to_pylist())
         entry = np.searchsorted(self.id_hash, id_hash).clip(max=len(self.id_hash) - 1)
         return entry, self.id_hash[entry] == id_hash
 

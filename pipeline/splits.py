@@ -12,6 +12,7 @@ from lightsift.curves import Indices, Mask
 from lightsift.models.settings import TrainSettings
 
 TRAIN, VALIDATION, CALIBRATION, TEST = SPLITS = ("train", "validation", "calibration", "test")
+NO_FOLD = -1  # the fold of an object that every model learns from
 
 _DUPLICATE_RADIUS_ARCSEC = 2.0
 _MOST_EPOCHS = 30_000_000  # about a gigabyte

@@ -24,7 +24,7 @@ from lightsift.periods.classes import learn_habits
 from lightsift.planning import Plan, plan_training
 from lightsift.roster import Roster
 from lightsift.screening.scoring import Known, fit_scorer
-from lightsift.splits import CALIBRATION, TRAIN, VALIDATION
+from lightsift.splits import CALIBRATION, NO_FOLD, TRAIN, VALIDATION
 
 __all__ = ["Examples", "Plan", "calibrate_model", "fit_model", "plan_training"]
 
@@ -66,7 +66,8 @@ def calibrate_model(model: Model, plan: Plan, examples: Examples, config: Config
     if config.train.folds:
         out_of_fold = _cross_validate(plan, examples, is_seen, prediction, config)
         roster = Roster.of(plan.examples, examples.curves, out_of_fold)
-        calibration = Calibration.fit(out_of_fold.take(is_seen), labels[is_seen], counts)
+        is_left_out = is_seen & (plan.examples["fold"].to_numpy() != NO_FOLD)
+        calibration = Calibration.fit(out_of_fold.take(is_left_out), labels[is_left_out], counts)
     else:
         calibration = Calibration.fit(prediction.take(is_held), labels[is_held], counts)
 
@@ -125,12 +126,13 @@ def _predict(classifier: Classifier, examples: Examples, plan: Plan, config: Con
 def _cross_validate(
     plan: Plan, examples: Examples, is_seen: Mask, final: Prediction, config: Config
 ) -> Prediction:
-    """Predict each fold from the others. Test objects keep the ``final`` model's prediction."""
+    """Predict each fold from the others. The rest keep the ``final`` model's prediction."""
     fold = plan.examples["fold"].to_numpy()
     copies = with_copies(examples, plan.labels, np.flatnonzero(is_seen), plan.spec, config)
     assert copies.objects is not None
-    parts, rows = [final.take(~is_seen)], [np.flatnonzero(~is_seen)]
-    for number in np.unique(fold[is_seen]):
+    is_left_out = is_seen & (fold != NO_FOLD)
+    parts, rows = [final.take(~is_left_out)], [np.flatnonzero(~is_left_out)]
+    for number in np.unique(fold[is_left_out]):
         _log.info("Cross-validating: fold %d of %d", number + 1, config.train.folds)
         others = fold[copies.objects] != number
         train = Labelled(

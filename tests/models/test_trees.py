@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 
 from lightsift.models.inputs import softmax
-from lightsift.models.trees import fit_trees, trees_of
+from lightsift.models.trees import fit_forest, fit_trees, forest_of, trees_of
 
 
 def toy(classes):
@@ -39,3 +39,19 @@ def test_nodes_that_point_outside_are_refused(field):
     trees = fit_trees(*toy([0, 1]), 2, np.ones(300), rounds=2)
     with pytest.raises(ValueError, match="do not fit"):
         replace(trees, **{field: getattr(trees, field) + 1000}).check(4)
+
+
+def test_a_forest_votes_as_scikit_learn_does():
+    summary, labels = toy([0, 2, 3])
+    summary = np.nan_to_num(summary[:, [0, 2, 3]])
+    forest = ExtraTreesClassifier(20, random_state=0).fit(summary[:200], labels[:200])
+    trees = forest_of(forest, 4)
+    trees.check(3)
+    votes = np.exp(trees.logits(summary) / 2) - trees.baseline
+    np.testing.assert_allclose(votes[:, [0, 2, 3]], forest.predict_proba(summary), atol=1e-6)
+
+
+def test_a_forest_learns_from_what_is_missing():
+    labels = np.arange(40) % 2
+    summary = np.column_stack([np.where(labels, np.nan, 1), np.full(40, np.nan)])
+    assert list(fit_forest(summary, labels, 2).logits(summary).argmax(axis=1)) == list(labels)

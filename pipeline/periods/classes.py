@@ -99,8 +99,8 @@ def _is_doubled(periods: pa.Table, habit: np.ndarray) -> Mask:
         _has_dips(periods, _NARROW_DIP) & (depth > 0.05) & (cycle < 2),
         _has_dips(periods, _SHARP_DIP) & (depth > 0.15) & _could_touch(periods),
     )
-    # Most narrow dips do come in pairs, so less evidence of that will do.
-    needed = np.where(_has_dips(periods, _NARROW_DIP), _SUGGESTIVE, _CLEAR)
+    # Narrow dips deeper than a planet's mostly come in pairs, so less evidence will do.
+    needed = np.where(_has_dips(periods, _NARROW_DIP) & (depth > 0.01), _SUGGESTIVE, _CLEAR)
     is_twin_class = (habit == DOUBLED) | ((habit == DOUBLED_IF_SHORT) & _could_touch(periods))
     return np.where(
         habit == SINGLE,

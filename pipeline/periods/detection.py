@@ -16,11 +16,12 @@ from lightsift.periods.eclipses import (
 from lightsift.periods.fits import explained, fit
 from lightsift.periods.noise import Noise, fit_noise
 from lightsift.periods.scan import find_peaks
-from lightsift.periods.series import Series, flatten, oppose_bands
+from lightsift.periods.series import Change, Series, oppose_bands
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.shape import harmonic_powers
 from lightsift.periods.significance import judge
 from lightsift.periods.templates import fit_template
+from lightsift.periods.trends import flatten, level, straight_line
 
 _CONVINCING, _BEYOND_DOUBT = np.log(1e-3), np.log(1e-10)
 _SPOT_FREQUENCY = 0.4  # slower waves are taken out by flattening
@@ -48,19 +49,13 @@ class Detection(NamedTuple):
 
 
 def detect(series: Series, noise: Noise, settings: PeriodSettings) -> tuple[Series, Detection]:
-    """Each series, with its bands turned over if they vary in opposition, and its best period."""
+    """The series as searched (perhaps detrended, or with bands turned over) and their periods."""
     found = _judge_choice(choose_frequency(series), series, series, noise)
 
-    is_opposed = _bands_are_opposed(series, found)
-    if is_opposed.any():
-        opposed = oppose_bands(series, is_opposed).select(is_opposed)
-        retried = _judge_choice(
-            choose_frequency(opposed), opposed, opposed, fit_noise(opposed, opposed.value)
-        )
-        is_better = retried.log_fap < np.minimum(found.log_fap[is_opposed], _CONVINCING)
-        found.overwrite(is_opposed, retried, is_better)
-        is_opposed[is_opposed] = is_better
-        series = oppose_bands(series, is_opposed)
+    series = _retry(series, found, _bands_are_opposed(series, found), oppose_bands)
+    is_sloping = (found.log_fap > _CONVINCING) & (series.runs.lengths >= 40)
+    is_sloping &= explained(series, straight_line(series)) > _WELL_EXPLAINED
+    series = _retry(series, found, is_sloping, level)
 
     is_masked = (
         (found.log_fap > _CONVINCING) & (noise.red_share > 0.3) & (series.runs.lengths >= 72)
@@ -80,12 +75,25 @@ def detect(series: Series, noise: Noise, settings: PeriodSettings) -> tuple[Seri
     return series, found
 
 
+def _retry(series: Series, found: Detection, wanted: Mask, change: Change) -> Series:
+    """Search the wanted series again once changed, and keep each change that shows a period."""
+    if not wanted.any():
+        return series
+    changed = change(series.select(wanted))
+    noise = fit_noise(changed, changed.value)
+    retried = _judge_choice(choose_frequency(changed), changed, changed, noise)
+    is_kept = wanted.copy()
+    is_kept[wanted] = retried.log_fap < np.minimum(found.log_fap[wanted], _CONVINCING)
+    found.overwrite(wanted, retried, is_kept[wanted])
+    return series.change_some(is_kept, change)
+
+
 def _bands_are_opposed(series: Series, found: Detection) -> Mask:
     """Whether a scan with some bands turned over finds much more than the search did."""
     has_bands = series.runs.largest(series.band) > series.runs.smallest(series.band)
     is_tried = has_bands & (found.explained < _POORLY_EXPLAINED)
     if is_tried.any():
-        opposed = oppose_bands(series, is_tried).select(is_tried)
+        opposed = oppose_bands(series.select(is_tried))
         is_tried[is_tried] = find_peaks(opposed, 1).power[:, 0] > 1.5 * found.explained[is_tried]
     return is_tried
 

@@ -79,6 +79,10 @@ def fit(
     min_order: int | Indices = 1,
 ) -> Fit:
     min_orders, max_orders = np.full(len(series), min_order), np.full(len(series), max_order)
+    # On an even clock, a harmonic near the rate of sampling would fit any trend.
+    highest = np.where(series.grid.is_even, 0.75 / series.grid.tick, np.inf)
+    max_orders = np.fmin(max_orders, np.maximum(highest / frequency, 1)).astype(np.int64)
+    min_orders = np.minimum(min_orders, max_orders)
     coefficients = np.zeros((len(series), 2 * max_orders.max(initial=1) + 1))
     frequency = np.ascontiguousarray(frequency)
     order = _fit_batch(

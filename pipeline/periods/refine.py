@@ -9,9 +9,6 @@ from lightsift.periods.fits import Fit, Fitter
 from lightsift.periods.series import IQR_PER_SIGMA, Series
 
 _OUTLIER_SIGMAS = 3.5
-_ERROR_SCALE = (
-    1.05  # from simulations: what a fit misses of a sharp shape also shifts its frequency
-)
 
 
 def refine(
@@ -98,4 +95,6 @@ def _newton_step(series: Series, model: Fit) -> tuple[Floats, Floats]:
     real_share = np.maximum(1 - noise_slope / (runs.mean(slope**2, weight) + 1e-30), 0.3)
     reach = 0.2 / (series.grid.baseline * model.order)
     step = np.clip(runs.sum(pull) / information, -reach, reach)
-    return step, _ERROR_SCALE * np.sqrt(variance) / (information * real_share)
+    # From simulations: what a fit misses of a sharp shape also shifts its frequency.
+    variance *= np.minimum(1 + 0.04 * (order - 1), 1.12)
+    return step, np.sqrt(variance) / (information * real_share)

@@ -1,6 +1,5 @@
 """The period search, from curves to a table."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,9 +13,10 @@ from lightsift.periods.fits import Fit, explained, fit, score
 from lightsift.periods.noise import Noise, fit_noise
 from lightsift.periods.refine import refine
 from lightsift.periods.scan import find_peaks
-from lightsift.periods.series import Series, flatten, make_series
+from lightsift.periods.series import Series, make_series
 from lightsift.periods.settings import PeriodSettings
 from lightsift.periods.shape import measure_shape
+from lightsift.periods.trends import flatten
 from lightsift.readers.words import add_flag
 
 # Unit-free and of order one, for use as a model's inputs.
@@ -106,7 +106,7 @@ def _measure(
         found = given(series, noise, 1 / known)
     is_fixed = np.full(len(series), known is not None)
     n_independent, is_narrow = found.n_independent, found.box_width > 0
-    series = _without_trends(series, is_narrow & series.grid.is_even)
+    series = series.change_some(is_narrow & series.grid.is_even, flatten)
     # A shallow transit is significant as a box, although none of its many harmonics is.
     box_order = np.minimum(0.5 / found.box_width, np.minimum(n_independent / 4, _NARROW_ORDER))
     fitter = partial(
@@ -162,15 +162,6 @@ def _is_suggestive(
     is_variable = (noise.red_share > 0.3) & (fit_power > 0.3)
     is_likely = (fap < 0.05) | (is_variable & ((fap < 0.4) | is_fast))
     return is_likely & (3 * period < series.grid.baseline)
-
-
-def _without_trends(series: Series, wanted: Mask) -> Series:
-    if not wanted.any():
-        return series
-    flat, epochs = flatten(series.select(wanted)), series.runs.spread(wanted)
-    value, raw = series.value.copy(), series.raw.copy()
-    value[epochs], raw[epochs] = flat.value, flat.raw
-    return replace(series, value=value, raw=raw)
 
 
 def _second_period(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -72,6 +73,15 @@ class Series:
         per_epoch = (getattr(self, field.name)[epochs] for field in fields(self)[4:])
         return Series(runs, grid, *per_object, *per_epoch)
 
+    def change_some(self, wanted: Mask, change: Change) -> Series:
+        """The batch with new values for the wanted series."""
+        if not wanted.any():
+            return self
+        changed, epochs = change(self.select(wanted)), self.runs.spread(wanted)
+        value, raw = self.value.copy(), self.raw.copy()
+        value[epochs], raw[epochs] = changed.value, changed.raw
+        return replace(self, value=value, raw=raw)
+
     def correlation(self, residual: Floats) -> Floats:
         """How alike consecutive residuals are, from 0 to just under 1."""
         scaled = residual * np.sqrt(self.weight)
@@ -89,6 +99,9 @@ class Series:
         shared = objects.sum(cells.sum(pull) ** 2) / (self.runs.sum(pull * pull) + 1e-30)
         worth = np.minimum(1 - self.correlation(residual), 1 / np.maximum(shared, 1))
         return np.maximum(self.runs.lengths * worth, np.minimum(self.runs.lengths, 24))
+
+
+Change = Callable[[Series], Series]
 
 
 def make_series(
@@ -115,7 +128,7 @@ def make_series(
     return _join_bands(curves, is_searched, settings), np.flatnonzero(is_searched), flags
 
 
-def _clip_tails(runs: Runs, values: Floats, weights: Floats) -> Floats:
+def clip_tails(runs: Runs, values: Floats, weights: Floats) -> Floats:
     """Pull in outliers and eclipses, so that a few points cannot decide a period."""
     shares = 0.02, 0.25, 0.5, 0.75, 0.98
     low, lower, median, upper, high = runs.weighted_quantiles(values, weights, *shares)
@@ -139,7 +152,7 @@ def _join_bands(curves: Curves, is_searched: Mask, settings: PeriodSettings) -> 
     company = np.empty(len(time))
     company[order] = _count_neighbours(runs.offsets, time, np.where(grid.is_even, 0, _VISIT_DAYS))
 
-    clipped = _clip_tails(bands, curves.value, 1 / company)
+    clipped = clip_tails(bands, curves.value, 1 / company)
     (typical_error,) = bands.quantiles(curves.error, 0.5)
     relative_variance = np.clip(curves.error / bands.spread(typical_error), 1e-3, 1e6) ** 2
     rough_weight = 1 / (company * np.maximum(relative_variance, 9))
@@ -185,34 +198,11 @@ def _count_neighbours(offsets: Indices, time: Floats, reach: Floats) -> Floats:
     return counts
 
 
-def oppose_bands(series: Series, wanted: Mask) -> Series:
+def oppose_bands(series: Series) -> Series:
     """Turn over all but the weightiest band, as for a star that brightens in blue as red fades."""
     runs = series.runs
     band_weight = np.bincount(series.band, series.weight)[series.band]
     is_minor = band_weight < runs.spread(runs.largest(band_weight))
     is_minor |= series.band > runs.spread(runs.smallest(np.where(is_minor, np.inf, series.band)))
-    sign = np.where(is_minor & runs.spread(wanted), -1, 1)
+    sign = np.where(is_minor, -1, 1)
     return replace(series, value=series.value * sign, raw=series.raw * sign)
-
-
-def flatten(series: Series) -> Series:
-    """Take from each band whatever is slower than a day and than 24 exposures, sparing eclipses."""
-    by_band = np.argsort(series.band, kind="stable")
-    time, raw = series.time[by_band], series.raw[by_band]
-    bands, objects = series.runs.split(series.band[by_band].astype(np.float64))
-    block_length = np.where(series.grid.is_even, np.maximum(1 / series.grid.tick, 24), 24)
-    n_blocks = np.maximum(bands.lengths // objects.spread(block_length), 1)
-    blocks, _ = bands.split(np.floor(bands.progress() * bands.spread(n_blocks)))
-
-    middle, own = blocks.mean(time), blocks.spread(np.arange(len(blocks.lengths)))
-    nearest = own + np.where(time < middle[own], -1, 1)
-    nearest = np.clip(nearest, bands.spread(own[bands.firsts]), bands.spread(own[bands.lasts]))
-    distance = np.maximum(np.abs(middle[nearest] - middle[own]), 1e-30)
-    share = np.minimum(np.abs(time - middle[own]) / distance, 1)
-    # Straight lines between medians cut the corners of a wave, so what they leave is taken again.
-    for _ in range(2):
-        (level,) = blocks.quantiles(raw, 0.5)
-        raw = raw - level[own] - share * (level[nearest] - level[own])
-    flat = np.empty(len(raw))
-    flat[by_band] = raw
-    return replace(series, raw=flat, value=_clip_tails(series.runs, flat, series.weight))

@@ -212,3 +212,12 @@ def test_sdss_rr_lyrae(shared):
     found = lightsift.find_periods(folder / "observations.parquet", workers=1)
     both = found.merge(pd.read_parquet(folder / "labels.parquet"), on="object_id")
     assert (np.abs(both.period / both.catalog_period - 1) < 0.01).mean() >= 0.95
+
+
+@pytest.mark.parametrize("period", [3.7, 12, 40])
+def test_a_steep_trend_on_a_daily_clock_neither_hides_a_period_nor_makes_one(rng, period):
+    time = np.arange(300.0)
+    curves = (star(rng, time, 0.01 * time + size * sine(time / period)) for size in (0.2, 0))
+    found = search(*curves).period
+    assert found[0] == pytest.approx(period, 0.01)
+    assert np.isnan(found[1])

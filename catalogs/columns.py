@@ -73,6 +73,7 @@ _OUTLIERS = {
     "neighbours": Column("Most similar reference objects, joined by ';'", "", "meta.id.assoc"),
     "neighbour_classes": Column("Their classes, joined by ';'", "", "src.class"),
     "outlier_distance": Column("Rarity (-log10) of its distance from others", "", "stat.value"),
+    "outlier_range": Column("Rarity (-log10) of its most extreme number", "", "stat.value"),
     "outlier_embedding": Column("Rarity (-log10) of its place in the embedding", "", "stat.value"),
     "outlier_doubt": Column("Rarity (-log10) of the doubt about its class", "", "stat.value"),
     "outlier_reconstruction": Column("Rarity (-log10) of its autoencoder error", "", "stat.value"),
@@ -150,7 +151,7 @@ _DIAGNOSTICS = {
     "noise_<stage>": Column("Root mean square of the errors <stage> preparing", "", "stat.error"),
     "midpoint_<stage>": Column("Value at the middle epoch <stage> preparing", "", "stat.value"),
     "stationary_<stage>": Column(
-        "Passes the KPSS test <stage> preparing; false also if untested", "", "meta.code"
+        "1 if it passes the KPSS test <stage> preparing, else 0; null if untested", "", "meta.code"
     ),
     "kpss_<stage>": Column("KPSS statistic <stage> preparing", "", "stat.value"),
     "kpss_p_<stage>": Column("KPSS p-value <stage> preparing", "", "stat.probability"),

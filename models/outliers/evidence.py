@@ -8,7 +8,7 @@ import numpy as np
 
 from lightsift.models.inputs import Array
 
-SCORERS = ("distance", "embedding", "doubt", "reconstruction", "isolation", "recent")
+SCORERS = ("distance", "range", "embedding", "doubt", "reconstruction", "isolation", "recent")
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Evidence:
     magnitude, length
         These must not decide who is an outlier. The length counts detections.
     embedding, probabilities
-        A classifier's; they have no columns where there is none.
+        A classifier's, with the classes sorted by name. They have no columns where there is none.
     """
 
     object_ids: Array
@@ -67,6 +67,8 @@ class Findings:
         (N, 3) ids and classes of the nearest known objects; empty where there are too few.
     expected, contrast
         (N, F): the neighbours' summary numbers, and how much each excess over them counts.
+    extreme
+        The position of the summary number that lies furthest out of its class's range.
     """
 
     score: Array
@@ -76,6 +78,7 @@ class Findings:
     neighbour_labels: Array
     expected: Array
     contrast: Array
+    extreme: Array
 
 
 def no_columns(n_objects: int) -> Array:

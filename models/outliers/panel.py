@@ -16,12 +16,13 @@ from lightsift.models.outliers.ranks import Ranks
 
 # For each scorer: its weight in the consensus, and the handicap with which it can speak alone.
 _VOICES = {
-    "distance": (0.65, 0.3),
-    "embedding": (0.075, 2.0),
-    "doubt": (0.125, np.inf),
+    "distance": (0.35, 0.0),
+    "range": (0.25, 0.1),
+    "embedding": (0.05, 2.0),
+    "doubt": (0.25, np.inf),
     "reconstruction": (0.05, 2.0),
-    "isolation": (0.1, 1.5),
-    "recent": (0.0, 1.3),
+    "isolation": (0.05, 1.5),
+    "recent": (0.0, 0.7),
 }
 _WEIGHTS, _HANDICAPS = np.array([_VOICES[name] for name in SCORERS]).T
 _NEIGHBOURS_LISTED = 3
@@ -54,11 +55,12 @@ class Panel:
         seed: int,
     ) -> Panel:
         """``atlas`` and ``labels`` are those of ``reference``."""
-        nearest = atlas.nearest(reference.summary, reference.object_ids)
-        surprises = (reference.recent[nearest.group == n] for n in range(len(atlas.centres)))
+        clusters = Clusters.fit(reference.embedding, labels)
+        nearest = _nearest(atlas, clusters, reference)
+        surprises = (reference.recent[nearest.group == n] for n in range(atlas.n_classes))
         panel = cls(
             atlas,
-            Clusters.fit(reference.embedding, labels),
+            clusters,
             Forest.fit(nearest.offsets, seed),
             np.array([np.quantile(np.r_[1, abs(x)].clip(1), _USUAL_QUANTILE) for x in surprises]),
             Ranks.fit(np.zeros((0, len(SCORERS)))),
@@ -82,12 +84,14 @@ class Panel:
             neighbour_labels=np.append(self.atlas.labels, "")[listed],
             expected=nearest.expected,
             contrast=nearest.contrast,
+            extreme=nearest.extreme,
         )
 
     def _measure(self, evidence: Evidence, reconstruction: Array) -> tuple[Array, Nearest]:
-        nearest = self.atlas.nearest(evidence.summary, evidence.object_ids)
+        nearest = _nearest(self.atlas, self.clusters, evidence)
         raw = {
             "distance": nearest.distance,
+            "range": nearest.extremity,
             "embedding": self.clusters.distance(evidence.embedding),
             "doubt": doubt(evidence.probabilities),
             "reconstruction": reconstruction,
@@ -97,11 +101,18 @@ class Panel:
         return np.column_stack([raw[name] for name in SCORERS]), nearest
 
 
+def _nearest(atlas: Atlas, clusters: Clusters, evidence: Evidence) -> Nearest:
+    """A broad class lies near anything, so the classifier picks the class where it has a say."""
+    has_say = len(clusters.centres) == evidence.probabilities.shape[1] == atlas.n_classes
+    predicted = evidence.probabilities.argmax(axis=1) if has_say else None
+    return atlas.nearest(evidence.summary, evidence.object_ids, predicted)
+
+
 def combine(rarities: Array) -> Array:
-    """The weighted mean of the rarities, unless one scorer alone is far more alarmed than that."""
+    """Halfway between the weighted mean of the rarities and the most alarmed scorer alone."""
     weights = _WEIGHTS * ~np.isnan(rarities)
     consensus = np.nansum(weights * rarities, axis=1) / weights.sum(axis=1)
-    return np.maximum(consensus, _alone(rarities).max(axis=1))
+    return (consensus + _alone(rarities).max(axis=1)) / 2
 
 
 def leader(rarities: Array) -> Array:

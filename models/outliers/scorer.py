@@ -62,13 +62,15 @@ class OutlierScorer:
         shorten: Shorten,
         settings: OutlierSettings,
         *,
+        emphasis: Array | float = 0.0,
         seed: int = 0,
         device: str = "auto",
     ) -> OutlierScorer:
         """Learn from ``reference`` what is ordinary, and from ``calibration`` how it scores.
 
         ``labels`` names each reference object's class, or is empty text. The two sets may be the
-        same if no classifier has learned from them.
+        same if no classifier has learned from them. ``emphasis`` is the least weight of each
+        summary number, as a multiple of the largest that is learned.
         """
         generator = np.random.default_rng(seed)
         edges = _short_edges(reference.length)
@@ -112,6 +114,7 @@ class OutlierScorer:
             weights = cut_to(np.minimum(1 + originals.length // 2, _LONGEST_COPY))[2]
         else:
             weights = np.ones(reference.summary.shape[1])
+        weights = np.maximum(weights, emphasis * weights.max())
         if len(calibration) < _FEWEST_HELD:  # only the classifier knows its examples too well
             reference = calibration = reference.without_classifier()
         lengths = edges[1:]

@@ -30,6 +30,7 @@ def explain(findings: Findings, evidence: Evidence, names: Sequence[str]) -> lis
         numbers = _odd_numbers(findings, evidence, row, names)
         phrases = {
             "distance": numbers,
+            "range": _out_of_range(findings, evidence, row, names),
             "isolation": numbers,
             "embedding": "far from every class that the network knows",
             "doubt": "fits no one class well",
@@ -51,6 +52,13 @@ def _odd_numbers(findings: Findings, evidence: Evidence, row: int, names: Sequen
     ]
     unlike = f"unlike the nearest {findings.neighbour_labels[row, 0] or 'objects'}"
     return f"{unlike}: {', '.join(named)}" if named else unlike
+
+
+def _out_of_range(findings: Findings, evidence: Evidence, row: int, names: Sequence[str]) -> str:
+    number = findings.extreme[row]
+    side = "high" if evidence.summary[row, number] > findings.expected[row, number] else "low"
+    others = findings.neighbour_labels[row, 0] or "this sample"
+    return f"unusually {side} {meaning(names[number])} for {others}"
 
 
 def _compared(name: str, excess: float) -> str:

@@ -24,6 +24,8 @@ from lightsift.screening.shortening import cut_short
 
 # With the period known, the number of cycles only tells for how long an object was watched.
 _NOT_OF_SOURCE = {*glossary.OBSERVING, "log_cycles"}
+# Kinds of variable star are defined by these first, whichever of them happen to be known.
+_EMPHASIS = {"log_period": 2, "log_cycle_amplitude": 1}
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def fit_scorer(
         evidence.take(known.is_calibration[rows]),
         shorten,
         config.outliers,
+        emphasis=np.array([_EMPHASIS.get(name, 0) for name in _of_source(spec)]),
         seed=config.seed,
         device=config.device,
     )

@@ -56,6 +56,25 @@ def test_each_class_is_measured_in_its_own_spread():
     assert found.expected[0, 1] == pytest.approx(0.2, abs=0.15)
 
 
+def test_the_predicted_class_is_searched_unless_the_object_is_its_only_member():
+    labels = np.array(["a"] * 20 + ["b"] * 20 + ["c"])
+    summary = normal(41, 2) + 10 * (labels == "b")[:, None]
+    atlas = atlas_of(summary, labels)
+    found = atlas.nearest(summary[[0, 40]], atlas.object_ids[[0, 40]], np.array([1, 2]))
+    assert found.group.tolist() == [1, 0]
+
+
+def test_one_number_just_out_of_range_stands_out_from_the_noise_of_the_others():
+    summary = normal(1000, 40)
+    summary[:, 7] = np.linspace(-1, 1, 1000)
+    new = normal(101, 40, seed=1).clip(-2, 2)
+    new[:, 7] = [*np.linspace(-0.9, 0.9, 100), -1.2]
+    found = atlas_of(summary).nearest(new, np.full(101, "new"))
+    assert found.extreme[-1] == 7
+    assert found.extremity[-1] > 3 > found.extremity[:-1].max()
+    assert found.distance[-1] < found.distance.max()
+
+
 def test_missing_and_constant_numbers_are_no_offset():
     summary = np.column_stack([normal(50), np.full(50, np.nan), np.full(50, 7)])
     scale = Scale.fit(summary)
@@ -88,8 +107,8 @@ def test_tied_scores_are_not_rare_and_a_silent_scorer_stays_silent():
 
 
 def test_one_scorer_can_raise_the_alarm_but_doubt_cannot():
-    rarities = np.where(np.eye(len(SCORERS)), 5.0, 0.3)
-    is_alarm = combine(rarities) >= 3
+    rarities = np.where(np.eye(len(SCORERS)), 6.0, 0.3)
+    is_alarm = combine(rarities) >= 2
     assert is_alarm.tolist() == [name != "doubt" for name in SCORERS]
     assert (leader(rarities) == np.arange(len(SCORERS)))[is_alarm].all()
 

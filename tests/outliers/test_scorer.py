@@ -27,7 +27,7 @@ def observe(numbers, length=100):
         magnitude=generator.uniform(14, 19, len(kind)),
         length=length,
         embedding=generator.normal(size=(len(kind), 3)) + 5 * kind[:, None],
-        probabilities=generator.dirichlet([1, 1], len(kind)),
+        probabilities=np.abs(np.eye(2)[1 - kind] - generator.uniform(0, 0.3, (len(kind), 1))),
     )
 
 

@@ -80,7 +80,7 @@ def choose_frequency(series: Series) -> Choice:
     multiples[:, 0] = best
     best = multiples[rows, score(series, multiples, MAX_ORDER, n_independent).argmax(axis=1)]
     margin = merit[rows, winner] - rival_merit.max(axis=1)
-    is_on_window = _on_window(series, best[:, None], window)[:, 0]
+    is_on_window = _on_window(series, best[:, None], window, 2)[:, 0]
     return Choice(best, rival, margin, n_independent, is_on_window, _aliases_per_peak(window))
 
 
@@ -107,16 +107,16 @@ def _repeating(series: Series, frequencies: Floats) -> Floats:
     return np.where(frequencies * series.grid.baseline[:, None] >= 3, frequencies, np.nan)
 
 
-def _on_window(series: Series, frequencies: Floats, window: Peaks) -> Mask:
+def _on_window(series: Series, frequencies: Floats, window: Peaks, peak_widths: float) -> Mask:
     distance = np.abs(frequencies[:, :, None] - window.frequency[:, None])
     is_strong = (window.power > _STRONG_WINDOW)[:, None]
-    return (is_strong & (distance * series.grid.baseline[:, None, None] < 1)).any(axis=2)
+    return (is_strong & (distance * series.grid.baseline[:, None, None] < peak_widths)).any(axis=2)
 
 
 def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:
     """Twice the log prior: against the sampling's own periods, and for a trend over its aliases."""
     slowness = -2 * np.log(np.minimum(frequencies, _TREND_FREQUENCY))
-    prior = slowness - 6 * _on_window(series, frequencies, window)
+    prior = slowness - 6 * _on_window(series, frequencies, window, 1)
     return np.nan_to_num(prior)
 
 

@@ -113,6 +113,9 @@ def _judge_choice(choice: Choice, searched: Series, judged: Series, noise: Noise
     strongest = choice.frequency * (harmonic_powers(shape).argmax(axis=1) + 1)
     template, log_tries = fit_template(searched, strongest, choice.n_independent)
     log_fap = judge(judged, noise, template, log_tries, shape) - np.log(choice.aliases_per_peak)
+    # Seen once a night, any smooth change is fitted by a period near a day, as by a slow one.
+    is_nightly = choice.is_on_window & (choice.frequency > 0.45) & (log_fap < 0)
+    log_fap[is_nightly] /= 4
     return Detection(*choice, log_fap, explained(judged, shape.model), np.full(len(judged), np.nan))
 
 

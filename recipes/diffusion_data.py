@@ -46,7 +46,7 @@ def write_part(part: int, folder: Path, seed: int) -> pa.Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--files", type=int, default=40, help="of 5,000 trajectories each")
+    parser.add_argument("--files", type=int, default=12, help="of 5,000 trajectories each")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, help="processes; by default one a core")
     arguments = parser.parse_args()

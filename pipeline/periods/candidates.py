@@ -110,7 +110,8 @@ def _repeating(series: Series, frequencies: Floats) -> Floats:
 def _on_window(series: Series, frequencies: Floats, window: Peaks, peak_widths: float) -> Mask:
     distance = np.abs(frequencies[:, :, None] - window.frequency[:, None])
     is_strong = (window.power > _STRONG_WINDOW)[:, None]
-    return (is_strong & (distance * series.grid.baseline[:, None, None] < peak_widths)).any(axis=2)
+    is_near = distance * series.grid.baseline[:, None, None] < peak_widths
+    return np.count_nonzero(is_strong & is_near, axis=2) > 0
 
 
 def _prior(series: Series, frequencies: Floats, window: Peaks) -> Floats:

@@ -108,7 +108,7 @@ def _log_rank_chance(objects: Runs, depth: Floats, is_event: Mask) -> Floats:
     # Ties go against the events.
     ranked = is_event[np.lexsort((is_event, -depth, objects.spread(objects.firsts)))]
     rank = np.arange(1, len(depth) + 1) - objects.spread(objects.firsts)
-    hits = np.cumsum(ranked)
+    hits: Indices = np.cumsum(ranked.astype(np.int64))
     hits -= objects.spread(hits[objects.firsts] - ranked[objects.firsts])
     n_events = objects.spread(hits[objects.lasts])
     chance = log_choose(n_events, hits) + log_choose(rank, hits)

@@ -149,7 +149,7 @@ def _evidence_batch(
     pull: Floats,
 ) -> Floats:
     scores = np.empty(frequencies.shape)
-    order = np.int64(len(_PRIOR) // 2)
+    order = len(_PRIOR) // 2
     for index in range(len(total)):
         epochs = slice(offsets[index], offsets[index + 1])
         for candidate in range(frequencies.shape[1]):

@@ -68,7 +68,7 @@ class Series:
 
     def select(self, wanted: Mask) -> Series:
         runs, epochs = self.runs.select(wanted)
-        grid = Grid(*(column[wanted] for column in self.grid))
+        grid = Grid._make(column[wanted] for column in self.grid)
         per_object = self.origin[wanted], self.magnitudes_per_unit[wanted]
         per_epoch = (getattr(self, field.name)[epochs] for field in fields(self)[4:])
         return Series(runs, grid, *per_object, *per_epoch)

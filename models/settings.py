@@ -1,8 +1,11 @@
 """The classifier's architecture, training and use."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
+
+# Supernova types differ a little in many numbers, and a rare type drawn often is learned by heart.
+_FOR_TRANSIENTS = {"balance": 0.0, "sparsity": 0.0, "learning_rate": 0.003, "passes": 40}
 
 
 class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
@@ -31,26 +34,35 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
         None, description="Also train the early classifier; by default for a set of transients."
     )
     balance: float = Field(
-        0.5, ge=0, le=1, description="An example weighs its class's size to minus this power."
+        0.5,
+        ge=0,
+        le=1,
+        description="An example weighs its class's size to minus this power. 0 for transients.",
     )
     sparsity: float = Field(
         1.5,
         ge=0,
         le=100,
         description="How hard the network is pressed to use few summary numbers. It is divided by "
-        "the square root of the number of objects.",
+        "the square root of the number of objects. 0 for transients.",
     )
     dropout: float = Field(0.15, ge=0, lt=1, description="Share of hidden values dropped.")
-    passes: int = Field(30, ge=1, description="Most passes over the training objects.")
+    passes: int = Field(30, ge=1, description="Most passes over the objects. 40 for transients.")
     patience: int = Field(
         15, ge=1, description="Passes without a better validation loss before stopping."
     )
     batch_size: int | None = Field(
         None, ge=1, description="Examples a step; by default sized for the set and the device."
     )
-    learning_rate: float = Field(0.01, gt=0, le=1, description="AdamW's highest rate.")
+    learning_rate: float = Field(
+        0.01, gt=0, le=1, description="AdamW's highest rate. 0.003 for transients."
+    )
     weight_decay: float = Field(0.05, ge=0, le=10, description="AdamW's decay.")
     clip_norm: float = Field(1.0, gt=0, description="The gradient's norm is clipped to this.")
+
+    def for_transients(self) -> Self:
+        """With the defaults that suit transients in the place of those that were not set."""
+        return self.model_copy(update=_FOR_TRANSIENTS | self.model_dump(exclude_unset=True))
 
 
 class TrainSettings(BaseModel, frozen=True, extra="forbid"):

@@ -108,7 +108,7 @@ def _fit(
         train,
         Labelled(as_inputs(examples.features.take(validation), plan.spec), plan.labels[validation]),
         len(plan.classes),
-        config.network,
+        config.network.for_transients() if plan.spec.is_for_transients else config.network,
         cyclic={"fold"} & set(plan.spec.views),
         seed=config.seed,
         device=config.device,

@@ -87,7 +87,7 @@ def fit_early_head(
         draw,
         (_longest_sequences(alerts.take(held_out)), labels[held_out]),
         np.bincount(labels[train], minlength=n_classes),
-        config.network,
+        config.network.for_transients(),
         seed=config.seed,
         device=config.device,
         checkpoint=checkpoint,

@@ -13,12 +13,13 @@ _SIGNS = {
     "spike": (0.6, "a spike that no neighbouring epoch confirms"),
     "one_band": (3.0, "changes in one band only"),
     "step": (0.5, "a step between member ids"),
-    "shared": (0.15, "jumps when many other objects do"),
+    "shared": (0.3, "jumps when many other objects do"),
 }
 _LIKELY = 0.5
 
 _MIN_EPOCHS = 8
 _RECURRING_SHARE = 0.04
+_UNDILUTED_EPOCHS, _MOST_DILUTION = 60, 2.5
 _SIMULTANEOUS_DAYS = 3.0
 _STRONGEST_SHARE = 0.05
 _SIGNIFICANT_SIGMAS = 4.0
@@ -65,7 +66,8 @@ def _spike(departures: Departures) -> Floats:
     """How far the wildest epoch lies outside the confirmed range, as a fraction of that range.
 
     A level is confirmed when two epochs that are neighbours in time or in phase both reach it, or
-    when the curve returns to it often. So eclipses and resolved flares are no spikes.
+    when the curve returns to it often. So eclipses and resolved flares are no spikes. A small
+    spike in a long curve changes little, and must not keep a true outlier off the list.
     """
     objects, series, sigmas = departures.objects, departures.series, departures.sigmas
     by_time, by_phase = departures.time_order, departures.phase_order
@@ -84,7 +86,8 @@ def _spike(departures: Departures) -> Floats:
 
     error = departures.curves.error / departures.scale[series.owner]
     outside = np.maximum(sigmas - high[objects.owner], low[objects.owner] - sigmas) - 2 * error
-    return objects.largest(outside).clip(0) / np.maximum(high - low, 2.0)
+    dilution = np.sqrt(objects.lengths / _UNDILUTED_EPOCHS).clip(1, _MOST_DILUTION)
+    return objects.largest(outside).clip(0) / np.maximum(high - low, 2.0) / dilution
 
 
 def _one_band(departures: Departures) -> Floats:

@@ -1,4 +1,4 @@
-"""Epochs at which many objects jump together: a bad exposure rather than astrophysics."""
+"""Epochs at which many objects jump together: a bad exposure or night, not astrophysics."""
 
 import zlib
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ _TALLY_SCHEMA = pa.schema({"moment": pa.int64(), "n_observed": pa.int64(), "n_ju
 _MOMENT_DAYS = 0.01
 _JUMP_SIGMAS = 4.0
 _JUMPS_KEPT = 16
+_MAJOR_SHARE = 0.1  # of the variance
 _MIN_OBJECTS = 4
 _MIN_EXCESS = 4.0
 _FALSE_ALARM = 0.01  # over all the moments of a run together
@@ -23,21 +24,30 @@ _MIN_JUMP_RATE = 1e-3
 
 
 def tally_jumps(curves: Curves, jumps: pa.Table) -> pa.Table:
-    """How many objects were observed, and how many jumped, in each band and quarter of an hour.
+    """How many objects were observed, and how many jumped, by band and quarter of an hour or day.
 
     ``jumps`` has the columns of `list_jumps`. They are given since they seldom change.
     """
     detections = curves.detections()
-    moments = _moments(detections)
-    is_first = np.ones(len(moments), bool)
-    is_first[1:] = moments[1:] != moments[:-1]
-    is_first[detections.offsets[:-1][detections.lengths > 0]] = True
-    observed, n_observed = pc.value_counts(moments[is_first]).flatten()
-
+    firsts = detections.offsets[:-1][detections.lengths > 0]
     lists = jumps["jump_moments"].combine_chunks()
-    pairs = np.unique([lists.flatten(), lists.value_parent_indices()], axis=1)
-    n_jumped = np.bincount(pc.index_in(pairs[0], observed), minlength=len(observed))
-    return pa.table([observed, n_observed, n_jumped], schema=_TALLY_SCHEMA)
+    seen, jumped = _moments(detections), lists.flatten().to_numpy()
+    jumpers = lists.value_parent_indices().to_numpy()
+    # In a whole day some stars are always in eclipse, so only what dominates a curve counts.
+    is_major = jumps["jump_shares"].combine_chunks().flatten().to_numpy() > _MAJOR_SHARE
+    by_day = _tally(_days(seen), firsts, _days(jumped[is_major]), jumpers[is_major])
+    return pa.concat_tables([_tally(seen, firsts, jumped, jumpers), by_day])
+
+
+def _tally(seen: Indices, firsts: Indices, jumped: Indices, jumpers: Indices) -> pa.Table:
+    """An object counts once in a moment. ``firsts`` is where each begins among ``seen``."""
+    is_first = np.ones(len(seen), bool)
+    is_first[1:] = seen[1:] != seen[:-1]
+    is_first[firsts] = True
+    moments, n_observed = pc.value_counts(seen[is_first]).flatten()
+    pairs = np.unique([jumped, jumpers], axis=1)
+    n_jumped = np.bincount(pc.index_in(pairs[0], moments), minlength=len(moments))
+    return pa.table([moments, n_observed, n_jumped], schema=_TALLY_SCHEMA)
 
 
 def merge_tallies(tallies: Iterable[pa.Table]) -> pa.Table:
@@ -71,7 +81,9 @@ def list_jumps(departures: Departures) -> dict[str, pa.Array]:
 def shared_variance(jumps: pa.Table, tally: pa.Table) -> Floats:
     """The share of each object's variance that lies in moments when many others jumped too."""
     moments, shares = (jumps[name].combine_chunks() for name in ("jump_moments", "jump_shares"))
-    is_shared = np.isin(moments.flatten().to_numpy(), _bad_moments(tally))
+    jumped, is_day = moments.flatten().to_numpy(), tally["moment"].to_numpy() < 0
+    is_shared = np.isin(jumped, _bad_moments(tally.filter(~is_day)))
+    is_shared |= np.isin(_days(jumped), _bad_moments(tally.filter(is_day)))
     owner = np.repeat(np.arange(len(jumps)), moments.value_lengths().to_numpy())
     return np.bincount(owner, is_shared * shares.flatten().to_numpy(), len(jumps)).astype(float)
 
@@ -99,3 +111,8 @@ def _moments(curves: Curves) -> Indices:
     bands = np.array([zlib.crc32(name.encode()) for name in curves.bands], np.int64)
     span = (np.floor(curves.time / _MOMENT_DAYS) % 2**31).astype(np.int64)
     return span << 32 | bands[curves.band]
+
+
+def _days(moments: Indices) -> Indices:
+    """The same for the whole day. These numbers are negative."""
+    return ~((moments >> 32) // round(1 / _MOMENT_DAYS) << 32 | moments & 0xFFFFFFFF)

@@ -115,6 +115,17 @@ def test_a_jump_is_an_artefact_only_if_many_share_it():
     assert all(row["artefact_score"] < 0.5 for row in found[12:])
 
 
+def test_a_bad_night_shows_although_each_object_has_its_own_exposures():
+    stars = [
+        star(-0.5 * np.isin(EPOCH, [70, 71]) * (i < 8), name=f"{i}", seed=i) for i in range(40)
+    ]
+    night = np.floor(TIME[70])
+    for number, one in enumerate(stars):
+        one.time[70:72] = night + 0.025 * number + np.array([0, 0.01])
+    scores = [row["artefact_score"] for row in judge(Curves.concat(stars))]
+    assert min(scores[:8]) > 0.5 > max(scores[8:])
+
+
 @given(st.integers(0, 60))
 def test_tallies_add_up_over_any_split(cut):
     curves = field(12)

@@ -3,7 +3,6 @@
 import numpy as np
 
 _NOISE = 0.3
-_REACH = 0.5  # of the median squared distance between two vetted or listed objects
 _TYPICAL_ROWS = 200
 
 
@@ -26,7 +25,7 @@ def expected_interest(
     prior = share * np.sqrt(len(vetted) / (len(vetted) + np.arange(len(candidates))))
 
     typical = np.concatenate([vetted[:_TYPICAL_ROWS], candidates[:_TYPICAL_ROWS]])
-    reach = _REACH * max(float(np.median(_squared_distances(typical, typical))), 1e-9)
+    reach = max(float(np.median(_squared_distances(typical, typical))), 1e-9)
     among_vetted = np.exp(-_squared_distances(vetted, vetted) / reach)
     weights = np.linalg.solve(among_vetted + _NOISE * np.eye(len(vetted)), is_wanted - share)
     return prior + np.exp(-_squared_distances(candidates, vetted) / reach) @ weights

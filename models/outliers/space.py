@@ -11,6 +11,8 @@ from lightsift.models.outliers.scales import Scale
 
 AXES = 32
 
+_CLASS_WEIGHT = 1.5  # makes the class count about as much as all the numbers
+
 
 @dataclass(frozen=True)
 class Space:
@@ -26,6 +28,7 @@ class Space:
         axes = np.linalg.eigh(points.T @ points).eigenvectors.T[::-1][:AXES] * stretch
         return cls(scale, np.pad(axes, ((0, AXES - len(axes)), (0, 0))).astype(np.float32))
 
-    def place(self, summary: Array) -> Array:
-        # Unlike BLAS, this gives the same in any batch.
-        return np.einsum("nf,af->na", self.scale.offsets(summary), self.axes)
+    def place(self, summary: Array, probabilities: Array) -> Array:
+        """The coordinates along the axes, followed by one for each class."""
+        along = np.einsum("nf,af->na", self.scale.offsets(summary), self.axes)  # same in any batch
+        return np.hstack([along, _CLASS_WEIGHT * np.linalg.norm(self.axes) * probabilities**0.5])

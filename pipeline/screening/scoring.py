@@ -99,7 +99,7 @@ def score_outliers(
         column[rows] = values
         return pa.array(column, pa.string())
 
-    placed = scorer.space.place(evidence.summary)
+    placed = scorer.space.place(evidence.summary, evidence.probabilities)
     vectors = np.zeros((len(curves), placed.shape[1]), np.float32)
     vectors[rows] = placed
     return pa.table(

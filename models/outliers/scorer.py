@@ -87,11 +87,8 @@ class OutlierScorer:
             """The copies, their labels, and the weights of the numbers that survive the cut."""
             copies = shorten(originals.object_ids, lengths.astype(np.int64))
             rows = np.isin(originals.object_ids.astype(str), copies.object_ids.astype(str))
-            return (
-                copies,
-                their_labels[rows],
-                repeatability(copies.summary, originals.summary[rows]),
-            )
+            weights = repeatability(copies.summary, originals.summary[rows])
+            return copies, their_labels[rows], weights
 
         def panel(
             known: Evidence, names: Array, classes: Array, weights: Array, held: Evidence
@@ -102,9 +99,8 @@ class OutlierScorer:
 
         panels = []
         for shortest, longest in pairwise(np.log(edges)):
-            copies, names, weights = cut_to(
-                np.exp(generator.uniform(shortest, longest, len(copied)))
-            )
+            log_lengths = generator.uniform(shortest, longest, len(copied))
+            copies, names, weights = cut_to(np.exp(log_lengths))
             # A few epochs cannot tell the classes apart, so all are one.
             panels.append(panel(copies, names, np.zeros(len(names)), weights, copies))
 

@@ -57,8 +57,9 @@ def _odd_numbers(findings: Findings, evidence: Evidence, row: int, names: Sequen
 def _out_of_range(findings: Findings, evidence: Evidence, row: int, names: Sequence[str]) -> str:
     number = findings.extreme[row]
     side = "high" if evidence.summary[row, number] > findings.expected[row, number] else "low"
-    others = findings.neighbour_labels[row, 0] or "this sample"
-    return f"unusually {side} {meaning(names[number])} for {others}"
+    phrase = f"unusually {side} {meaning(names[number])}"
+    has_class = not np.isnan(findings.rarities[row, SCORERS.index("doubt")])
+    return f"{phrase} for {findings.neighbour_labels[row, 0]}" if has_class else phrase
 
 
 def _compared(name: str, excess: float) -> str:

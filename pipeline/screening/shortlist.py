@@ -69,6 +69,11 @@ def shortlist(catalog: pa.Table, verdicts: pa.Table | None, settings: OutlierSet
         p_values = catalog["outlier_p"].to_numpy()[rows]
         rows = rows[_discoveries(p_values, settings.false_discovery_rate)]
         length = len(rows)
+        if length == 0:
+            logger.warning(
+                "No outlier passes outliers.false_discovery_rate, as none can where the sample is"
+                " its own reference. Unset it to list the top ones."
+            )
     if verdicts is not None and len(verdicts):
         rows = _apply_verdicts(catalog, rows, verdicts)
     listed = catalog.drop_columns("outlier_vector").take(rows[:length])

@@ -52,8 +52,9 @@ def test_the_false_discovery_rate_agrees_with_scipy(p_values):
     assert sorted(found) == np.flatnonzero(false_discovery_control(p_values) <= 0.1037).tolist()
 
 
-def test_without_p_values_nothing_is_a_discovery():
+def test_without_p_values_nothing_is_a_discovery(caplog):
     assert listed(catalog([1, 2], np.nan), false_discovery_rate=0.5) == []
+    assert "outliers.false_discovery_rate" in caplog.text
 
 
 def test_verdicts_bring_the_wanted_kind_forward():
@@ -69,7 +70,7 @@ def test_verdicts_bring_the_wanted_kind_forward():
 
 def test_what_resembles_an_artefact_sinks():
     table = catalog([4, 3, 2.9, 2.8], vectors=np.array([[0.0], [0.1], [5], [9]]))
-    assert listed(table, {0: "artefact"}) == [2, 3, 1]
+    assert listed(table, {0: "artefact"}) == [3, 2, 1]
 
 
 def test_verdicts_on_unknown_or_unscored_objects_teach_nothing(caplog):

@@ -13,7 +13,7 @@ APERIODIC, MIXED = "aperiodic", "mixed"
 
 # The `doubling` and `alias_margin` columns hold asinh(x / 10), where x is twice the log odds.
 _SUGGESTIVE, _CLEAR, _OVERWHELMING = np.arcsinh(np.array([2, 10, 40]) / 10)
-_BEYOND_DOUBT_FAP = 1e-10
+_BEYOND_DOUBT_FAP = 1e-6
 # Stars that touch orbit in 0.2 to 1.5 days, which is two dominant cycles.
 _CONTACT_CYCLE_DAYS = 0.1, 0.75
 _NARROW_DIP, _SHARP_DIP = 0.25, 0.44  # a sinusoid has 0.5

@@ -31,11 +31,10 @@ def against_peers(curves: Curves) -> list[dict[str, object]]:
     arrays = list(zip(*(np.split(column, curves.offsets[1:-1]) for column in columns), strict=True))
     theirs = [lightkurve.LightCurve(time=t, flux=flux, flux_err=err) for t, flux, err in arrays]
 
-    def flatten(count: int | None = None) -> list[np.ndarray]:
+    def flatten() -> list[np.ndarray]:
         settings = {"window_length": 1, "method": "biweight", "return_trend": True}
-        return [wotan.flatten(time, flux, **settings)[1] for time, flux, _ in arrays[:count]]
+        return [wotan.flatten(time, flux, **settings)[1] for time, flux, _ in arrays]
 
-    flatten(1)  # compiles
     pairs = {
         "0.25-day bins, against lightkurve": (
             lambda: resample(Series.of(curves), BINS),
@@ -45,7 +44,7 @@ def against_peers(curves: Curves) -> list[dict[str, object]]:
     }
     rows = []
     for name, (ours, peer) in pairs.items():
-        own, other = (1000 * s / len(curves) for s in (best_seconds(ours), best_seconds(peer, 1)))
+        own, other = (1000 * best_seconds(work, 2) / len(curves) for work in (ours, peer))
         rows.append({"step": name, "ms a curve": own, "peer's": other, "ratio": other / own})
     return rows
 

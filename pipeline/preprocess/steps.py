@@ -64,6 +64,16 @@ def prepare_curves(
     return _prepared(curves, steps, resample), _diagnostics(curves, steps, resample)
 
 
+def prepared_only(
+    curves: Curves,
+    resample: ResampleSettings,
+    detrend: DetrendSettings,
+    stabilise: StabiliseSettings,
+) -> pa.Table:
+    """The first table of `prepare_curves`. The diagnostics cost more than most steps do."""
+    return _prepared(curves, run_steps(curves, resample, detrend, stabilise), resample)
+
+
 def _prepared(curves: Curves, steps: Steps, settings: ResampleSettings) -> pa.Table:
     series, grid = steps.detrended.series, steps.grid
     columns = [series.value, series.error, steps.trend]

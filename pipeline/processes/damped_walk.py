@@ -12,7 +12,9 @@ from lightsift.curves import Floats, Indices
 from lightsift.kernels import kernel
 from lightsift.preprocess.series import Series
 
-WHITE, WALK, DAMPED = range(3)
+# The last is damped too, but fitted by restricted likelihood: the plain one makes a tau near the
+# baseline too short, and so a forecast too sure of a return to the mean.
+WHITE, WALK, DAMPED, RESTRICTED = range(4)
 
 _WALK_BASELINES = 1e4
 _LONGEST_BASELINES = 10.0
@@ -67,8 +69,8 @@ def predict_walk(series: Series, walk: Walk, which: Indices, time: Floats) -> tu
 @kernel
 def _deviance(
     time: Floats, value: Floats, error: Floats, sigma: float, tau_days: float, jitter: float
-) -> tuple[float, float]:
-    """-2 log likelihood, less a constant, at the best mean; and that mean.
+) -> tuple[float, float, float]:
+    """-2 log likelihood, less a constant, at the best mean; that mean; and its inverse variance.
 
     The filter is linear, so running it on a series of ones as well gives the mean in one pass.
     """
@@ -92,7 +94,7 @@ def _deviance(
         if not 1e-100 < product < 1e100:  # one logarithm serves many points
             logarithm, product = logarithm + np.log(product), 1.0
     mean = cross / unit_squares
-    return squares - mean * cross - logarithm - np.log(product), mean
+    return squares - mean * cross - logarithm - np.log(product), mean, unit_squares
 
 
 @kernel
@@ -115,7 +117,7 @@ def _parameters(
     if kind == WHITE:
         return 0.0, step_days, abs(point[0])
     tau_days = _WALK_BASELINES * baseline_days
-    if kind == DAMPED:
+    if kind >= DAMPED:
         tau_days = max(_SHORTEST_STEPS * step_days, step_days * np.exp(point[2]))
         tau_days = min(tau_days, _LONGEST_BASELINES * baseline_days)
     return np.exp(point[1]) * np.sqrt(1 + tau_days / step_days), tau_days, abs(point[0])
@@ -126,7 +128,9 @@ def _cost(
     point: Floats, kind: int, step_days: float, time: Floats, value: Floats, error: Floats
 ) -> float:
     sigma, tau_days, jitter = _parameters(point, kind, step_days, time[-1] - time[0] + step_days)
-    cost = _deviance(time, value, error, sigma, tau_days, jitter)[0]
+    cost, _, precision = _deviance(time, value, error, sigma, tau_days, jitter)
+    if kind == RESTRICTED:
+        cost += np.log(precision)
     return cost if np.isfinite(cost) else np.inf
 
 
@@ -149,7 +153,7 @@ def _start(kind: int, step_days: float, time: Floats, value: Floats, error: Floa
 @kernel
 def _search(kind: int, step_days: float, time: Floats, value: Floats, error: Floats) -> Floats:
     """Nelder and Mead's simplex, over as many of the three parameters as this kind has."""
-    size = kind + 1
+    size = min(kind, DAMPED) + 1
     start = _start(kind, step_days, time, value, error)
     simplex, costs = np.empty((size + 1, 3)), np.empty(size + 1)
     for vertex in range(size + 1):

@@ -13,7 +13,7 @@ from lightsift.processes.damped_walk import DAMPED, WALK, WHITE, Walk, filter_wa
 from lightsift.processes.settings import ProcessSettings
 from lightsift.readers.words import mentions
 
-KINDS = {"white_noise": WHITE, "random_walk": WALK, "drw": DAMPED}
+_KINDS = {"white_noise": WHITE, "random_walk": WALK, "drw": DAMPED}
 PROCESS_NUMBERS = (
     "white_sigma",
     "walk_sigma",
@@ -51,7 +51,7 @@ def fit_processes(curves: Curves, settings: ProcessSettings) -> pa.Table:
     is_long = (series.lengths >= _FEWEST_POINTS) & (series.baseline_days > 0)
     series = series.select(curves.is_ok[series.owner] & is_long & varies)
 
-    walks = {name: fit_walk(series, kind) for name, kind in KINDS.items()}
+    walks = {name: fit_walk(series, kind) for name, kind in _KINDS.items()}
     walk, damped = walks["random_walk"], walks["drw"]
     ar = fit_autoregression(series, settings.max_order, settings.criterion)
     phi = np.pad(ar.coefficients, ((0, 0), (0, 2)))

@@ -11,8 +11,10 @@ import pyarrow as pa
 
 from lightsift.curves import OK, Curves, Floats, Mask
 from lightsift.preprocess.diagnose import numbers
+from lightsift.processes.autoregression import fit_autoregression
 from lightsift.processes.backtest import Backtest, run_backtest
-from lightsift.processes.fit import KINDS, process_series
+from lightsift.processes.damped_walk import WALK, WHITE
+from lightsift.processes.fit import process_series
 from lightsift.processes.history import (
     History,
     Predictor,
@@ -25,6 +27,7 @@ from lightsift.processes.locating import locate_requests
 from lightsift.processes.outburst import is_outburst, predict_outburst
 from lightsift.processes.periodic import predict_periodic
 from lightsift.processes.recurrent import predict_recurrent, train_forecaster
+from lightsift.processes.settings import ProcessSettings
 from lightsift.processes.trend import has_trend, predict_trend
 from lightsift.readers.words import mentions
 
@@ -91,10 +94,12 @@ def forecast_curves(
 def _predictors(config: Config, forecaster: Forecaster | None) -> dict[str, Predictor]:
     """The fallback, and then whichever others the settings allow."""
     known: dict[str, Predictor] = {
-        **{name: partial(predict_process, kind=kind) for name, kind in KINDS.items()},
+        "drw": predict_process,
+        "white_noise": partial(predict_process, kind=WHITE),
+        "random_walk": partial(predict_process, kind=WALK),
         "ar": partial(predict_autoregression, settings=config.process),
         "periodic": predict_periodic,
-        "trend": partial(predict_trend, settings=config.periods),
+        "trend": predict_trend,
         "transient": predict_outburst,
     }
     if forecaster is not None:
@@ -114,7 +119,7 @@ def _forecast(
     owner, settings = history.series.owner, config.forecast
     suits = {name: np.ones(len(curves), bool) for name in predictors}
     if settings.method == "auto":
-        suits |= _suitable(curves, history)
+        suits |= _suitable(curves, history, config.process)
     applies = {name: objects[owner] for name, objects in suits.items()}
     backtest = run_backtest(history, predictors, applies, len(curves))
     chosen = np.full(len(curves), settings.method, object)
@@ -135,19 +140,24 @@ def _forecast(
     return result[0], normal_width * stretch * result[1], method
 
 
-def _suitable(curves: Curves, history: History) -> dict[str, Mask]:
+def _suitable(curves: Curves, history: History, settings: ProcessSettings) -> dict[str, Mask]:
     """Which objects each model is worth testing on."""
-    is_periodic, is_sloped, is_transient = np.zeros((3, len(curves)), bool)
+    is_periodic, is_sloped, is_transient, has_lags = np.zeros((4, len(curves)), bool)
     is_periodic[history.series.owner] = history.period > 0
     best = history.series.best_sampled()
     is_sloped[best.owner] = has_trend(best)
     is_transient[best.owner] = is_outburst(best)
     # Without error bars or magnitudes, nothing says that the series is a brightness at all.
     is_transient &= curves.is_magnitude | ~mentions(curves.objects["flags"], "errors_estimated")
+    # AR(1) is the damped random walk again.
+    has_lags[best.owner] = (
+        fit_autoregression(best, settings.max_order, settings.criterion).order > 1
+    )
     # On a longer curve the damped random walk finds its own limits.
     is_short = curves.count(~curves.is_limit) < _POINTS_TO_FIND_A_LIMIT
     limits = dict.fromkeys(("white_noise", "random_walk"), is_short)
     return {
+        "ar": has_lags,
         "periodic": is_periodic,
         "trend": is_sloped,
         "transient": is_transient,

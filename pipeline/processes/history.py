@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from lightsift.curves import Floats, Indices, Mask
 from lightsift.preprocess.series import Series
 from lightsift.processes.autoregression import fit_autoregression, roll_out
-from lightsift.processes.damped_walk import DAMPED, fit_walk, predict_walk
+from lightsift.processes.damped_walk import RESTRICTED, fit_walk, predict_walk
 from lightsift.processes.settings import ProcessSettings
 
 _SECOND_SIGNIFICANCE = 1.7
+_BLOCK_POINTS, _MOST_BLOCKS = 128, 32
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,23 @@ def predict_some(
     return result
 
 
-def predict_process(history: History, targets: Targets, kind: int = DAMPED) -> np.ndarray:
+def thinned(series: Series) -> Series:
+    """Of a long series only some blocks, the last among them: enough to fit a walk's few
+    parameters, and with both short and long lags."""
+    from_end = series.per_point(series.offsets[1:] - 1) - np.arange(len(series.time))
+    stride = np.maximum(series.lengths // (_BLOCK_POINTS * _MOST_BLOCKS), 1)
+    return series.keep(from_end // _BLOCK_POINTS % series.per_point(stride) == 0)
+
+
+def predict_process(history: History, targets: Targets, kind: int = RESTRICTED) -> np.ndarray:
     """From white noise, a random walk or a damped one."""
     series = history.series
-    walk = fit_walk(series, kind)
+    walk = fit_walk(thinned(series), kind)
     value, deviation = predict_walk(series, walk, *targets)
     noise = walk.jitter**2 + series.median(series.error) ** 2
     # The mean is a fit too: it is known to the scatter over the root of the independent points.
     n_independent = np.minimum(series.lengths, 1 + series.baseline_days / (2 * walk.tau_days))
-    variance = deviation**2 * (1 + (kind == DAMPED) / n_independent[targets.which])
+    variance = deviation**2 * (1 + (kind == RESTRICTED) / n_independent[targets.which])
     variance += (noise * (1 + 1 / series.lengths))[targets.which]
     return np.array([value, np.sqrt(variance)])
 

@@ -9,7 +9,7 @@ from lightsift.curves import Floats
 from lightsift.preprocess.series import MAD_TO_SIGMA, Series
 from lightsift.processes.cycles import Cycles, fit_cycles
 from lightsift.processes.damped_walk import WALK, fit_walk, predict_walk
-from lightsift.processes.history import History, Targets, predict_process, predict_some
+from lightsift.processes.history import History, Targets, predict_process, predict_some, thinned
 
 _FEWEST_POINTS = 8
 _MOST_HARMONICS = 24
@@ -37,7 +37,7 @@ def _predict(history: History, targets: Targets) -> np.ndarray:
     series = _less(series, second)
 
     leads = _leads(series, cycles)
-    wander = fit_walk(leads, WALK)
+    wander = fit_walk(thinned(leads), WALK)
     own = series.per_point(np.arange(len(series)))
     steadied = replace(series, time=series.time + predict_walk(leads, wander, own, series.time)[0])
     cycles = fit_cycles(steadied, cycles.frequency, _MOST_HARMONICS)

@@ -1,13 +1,10 @@
 """Forecasts for a series that keeps rising or falling: a line, and a model of what it leaves."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from lightsift.curves import Curves, Floats, Mask
-from lightsift.periods.search import search_periods
-from lightsift.periods.settings import PeriodSettings
+from lightsift.curves import Floats, Mask
 from lightsift.preprocess.series import Series
 from lightsift.processes.cycles import fit_cycles
 from lightsift.processes.history import History, Targets, predict_process, predict_some
@@ -26,16 +23,14 @@ def has_trend(series: Series) -> Mask:
     return (series.lengths >= _FEWEST_POINTS) & is_steep
 
 
-def predict_trend(history: History, targets: Targets, settings: PeriodSettings) -> np.ndarray:
+def predict_trend(history: History, targets: Targets) -> np.ndarray:
     """Around the line lies the cycle if there is a period, and a damped random walk if not."""
-    predict = partial(_predict, settings=settings)
-    return predict_some(predict, history, targets, history.series.baseline_days > 0)
+    return predict_some(_predict, history, targets, history.series.baseline_days > 0)
 
 
-def _predict(history: History, targets: Targets, settings: PeriodSettings) -> np.ndarray:
+def _predict(history: History, targets: Targets) -> np.ndarray:
     series, which = history.series, targets.which
     left = _tilted(series, _slope(series))
-    history = history if settings.known else _with_periods(left, settings)
     # A cycle that is cut off part way tilts the line, so the slope is measured again without it.
     cycles = fit_cycles(left, 1 / history.period, _HARMONICS)
     smooth = replace(series, value=series.value - cycles.at(series.offsets, series.time))
@@ -49,14 +44,6 @@ def _predict(history: History, targets: Targets, settings: PeriodSettings) -> np
     ahead = targets.time - series.mean(series.time)[which]
     doubt = _SLOPE_DOUBT * _slope_error(smooth)[which] * ahead
     return np.array([value + slope[which] * ahead, np.hypot(deviation, doubt)])
-
-
-def _with_periods(left: Series, settings: PeriodSettings) -> History:
-    """Search anew, since a steep line hides a cycle."""
-    own = np.arange(len(left))
-    points = (left.time, left.value, left.error)
-    curves = Curves.from_arrays(own.astype(str), left.lengths, *points, unit="")
-    return History.of(replace(left, owner=own), search_periods(curves, settings))
 
 
 def _slope(series: Series) -> Floats:

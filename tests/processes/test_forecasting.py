@@ -95,6 +95,14 @@ def test_another_coverage_is_honoured():
     assert 0.43 < np.mean((found["lower"] <= truth) & (truth <= found["upper"])) < 0.57
 
 
+def test_a_long_series_is_forecast_as_its_true_process_would():
+    time = np.arange(50_000.0)
+    value = damped_walk(np.random.default_rng(3), time, 20)
+    requests = pa.table({"object_id": ["star"], "band": [""], "time": [time[-1] + 5]})
+    found = forecast(curve_of(time, value, 0.001), requests, config_of("drw"))
+    assert found["value"][0] == pytest.approx(value[-1] * np.exp(-5 / 20), abs=0.1)
+
+
 def test_closed_forms():
     value = np.random.default_rng(1).normal(size=900)
     requests = pa.table({"object_id": ["star"] * 2, "band": ["", ""], "time": [903.0, 915.0]})

@@ -190,9 +190,7 @@ def _flatten(part: Any, name: str) -> dict[str, Array]:
 
 
 def _rebuild(kind: Any, name: str, arrays: Mapping[str, Array]) -> Any:
-    if name in arrays:
+    if not any(key.startswith(f"{name}.") for key in arrays):
         return arrays[name]
-    if not is_dataclass(kind):
-        raise KeyError(name)
     parts = get_type_hints(kind).items()
     return kind(*(_rebuild(part, f"{name}.{field}", arrays) for field, part in parts))

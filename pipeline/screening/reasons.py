@@ -1,10 +1,10 @@
 """Why an object scores as it does, in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from lightsift.features.glossary import meaning
+from lightsift.features.glossary import PERIODIC, meaning
 from lightsift.models.outliers.evidence import SCORERS, Evidence, Findings
 from lightsift.models.outliers.panel import leader
 
@@ -15,6 +15,7 @@ _ORDINARY_P = 0.2
 _NOTABLE_RARITY = 2.0
 _NUMBERS_NAMED = 3
 _NOTABLE_SHARE = 0.5  # of the largest contrast
+_DISTANCE, _DOUBT = SCORERS.index("distance"), SCORERS.index("doubt")
 
 
 def explain(findings: Findings, evidence: Evidence, names: Sequence[str]) -> list[str]:
@@ -26,40 +27,45 @@ def explain(findings: Findings, evidence: Evidence, names: Sequence[str]) -> lis
     is_alone = findings.neighbours[:, 0] == ""
     reasons[is_alone] = ALONE
     leaders = leader(findings.rarities)
-    for row in np.flatnonzero(~is_alone & ~(findings.p_value > _ORDINARY_P)):
-        numbers = _odd_numbers(findings, evidence, row, names)
+    is_of_cycle = np.isin(names, list(PERIODIC.keys() - {"significance"}))
+    for row in np.flatnonzero(~is_alone & ~(findings.p_value > _ORDINARY_P)).tolist():
+        is_folded = evidence.shapes[row, 0, 2] > 0
+        # What has no period is not told of its cycle.
+        size = np.abs(findings.contrast[row]) * (is_folded | ~is_of_cycle)
+        named = np.argsort(-size, kind="stable")[:_NUMBERS_NAMED]
+        named = named[size[named] > _NOTABLE_SHARE * size.max()]
+        excess = evidence.summary[row] - findings.expected[row]
+        kind, extreme = findings.neighbour_labels[row, 0], findings.extreme[row]
+        is_alarmed = findings.rarities[row] >= _NOTABLE_RARITY
+        is_alarmed[leaders[row]] = True
+
+        numbers = out_of_range = _odd_numbers(kind, {names[n]: float(excess[n]) for n in named})
+        if size[extreme] and not (extreme in named and is_alarmed[_DISTANCE]):
+            has_class = not np.isnan(findings.rarities[row, _DOUBT])
+            out_of_range = _out_of_range(kind if has_class else "", names[extreme], excess[extreme])
         phrases = {
             "distance": numbers,
-            "range": _out_of_range(findings, evidence, row, names),
+            "range": out_of_range,
             "isolation": numbers,
             "embedding": "far from every class that the network knows",
             "doubt": "fits no one class well",
-            "reconstruction": _odd_shape(is_folded=evidence.shapes[row, 0, 2] > 0),
+            "reconstruction": f"unfamiliar shape of the {'cycle' if is_folded else 'curve'}",
             "recent": _odd_lately(evidence.recent[row]),
         }
-        alarmed = [leaders[row], *np.flatnonzero(findings.rarities[row] >= _NOTABLE_RARITY)]
+        alarmed = [leaders[row], *np.flatnonzero(is_alarmed)]
         reasons[row] = "; ".join(dict.fromkeys(phrases[SCORERS[scorer]] for scorer in alarmed))
     return reasons.tolist()
 
 
-def _odd_numbers(findings: Findings, evidence: Evidence, row: int, names: Sequence[str]) -> str:
-    size = np.abs(findings.contrast[row])
-    excess = evidence.summary[row] - findings.expected[row]
-    named = [
-        _compared(names[number], float(excess[number]))
-        for number in np.argsort(-size, kind="stable")[:_NUMBERS_NAMED]
-        if size[number] > _NOTABLE_SHARE * size.max()
-    ]
-    unlike = f"unlike the nearest {findings.neighbour_labels[row, 0] or 'objects'}"
-    return f"{unlike}: {', '.join(named)}" if named else unlike
+def _odd_numbers(kind: str, excesses: Mapping[str, float]) -> str:
+    unlike = f"unlike the nearest {kind or 'objects'}"
+    named = ", ".join(_compared(name, excess) for name, excess in excesses.items())
+    return f"{unlike}: {named}" if named else unlike
 
 
-def _out_of_range(findings: Findings, evidence: Evidence, row: int, names: Sequence[str]) -> str:
-    number = findings.extreme[row]
-    side = "high" if evidence.summary[row, number] > findings.expected[row, number] else "low"
-    phrase = f"unusually {side} {meaning(names[number])}"
-    has_class = not np.isnan(findings.rarities[row, SCORERS.index("doubt")])
-    return f"{phrase} for {findings.neighbour_labels[row, 0]}" if has_class else phrase
+def _out_of_range(kind: str, name: str, excess: float) -> str:
+    phrase = f"unusually {'high' if excess > 0 else 'low'} {meaning(name)}"
+    return f"{phrase} for {kind}" if kind else phrase
 
 
 def _compared(name: str, excess: float) -> str:
@@ -72,10 +78,6 @@ def _compared(name: str, excess: float) -> str:
         return f"{side} {meaning(name)}"
     factor = 10 ** abs(excess)
     return f"{meaning(name)} {factor:.{int(factor < 10)}f} times {side}er"
-
-
-def _odd_shape(is_folded: bool) -> str:
-    return f"unfamiliar shape of the {'cycle' if is_folded else 'curve'}"
 
 
 def _odd_lately(surprise: float) -> str:

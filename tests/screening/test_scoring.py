@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,7 @@ def catalog():
 
 def test_the_odd_ones_lead_with_their_reasons(catalog):
     assert set(catalog.nlargest(2, "outlier_score").index) == {"slow", "rising"}
-    assert "period" in catalog.loc["slow", "outlier_reason"]
+    assert re.search(r"period \d+(\.\d)? times higher", catalog.loc["slow", "outlier_reason"])
     assert "brighter in the newest epochs" in catalog.loc["rising", "outlier_reason"]
     assert (catalog["outlier_reason"] == ORDINARY).mean() > 0.7
 

@@ -160,8 +160,12 @@ class _Rule:
         n_classes = probabilities.shape[1]
         rule = cls.most_probable(n_classes)
         expected = probabilities * weights[:, None]
-        for _ in range(5):
-            is_called = np.eye(n_classes)[rule.choose(probabilities)]
+        is_called = np.zeros_like(expected)
+        for step in range(30):
+            # A running mean, since a rare class's calls would swing between none and far too many.
+            is_called += (
+                (np.eye(n_classes)[rule.choose(probabilities)] - is_called) * 2 / (step + 2)
+            )
             # One imagined object a class, called rightly half the time, steadies the rare ones.
             size = expected.sum(axis=0) + weights @ is_called + 2
             rule = cls(gain=1 / size, hurdle=((expected * is_called).sum(axis=0) + 0.5) / size)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field
 
 # Supernova types differ a little in many numbers, and a rare type drawn often is learned by heart.
-_FOR_TRANSIENTS = {"balance": 0.0, "sparsity": 0.0, "learning_rate": 0.003, "passes": 40}
+_FOR_TRANSIENTS = {"balance": 0.0, "sparsity": 0.0, "learning_rate": 0.003, "tolerance": 0.1}
 
 
 class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
@@ -47,9 +47,15 @@ class NetworkSettings(BaseModel, frozen=True, extra="forbid"):
         "the square root of the number of objects. 0 for transients.",
     )
     dropout: float = Field(0.15, ge=0, lt=1, description="Share of hidden values dropped.")
-    passes: int = Field(30, ge=1, description="Most passes over the objects. 40 for transients.")
+    passes: int = Field(30, ge=1, description="Most passes over the training objects.")
     patience: int = Field(
         15, ge=1, description="Passes without a better validation loss before stopping."
+    )
+    tolerance: float = Field(
+        0.0,
+        ge=0,
+        description="A later pass is kept if its validation loss is within this share of the "
+        "lowest. 0.1 for transients.",
     )
     batch_size: int | None = Field(
         None, ge=1, description="Examples a step; by default sized for the set and the device."
@@ -109,7 +115,7 @@ class ClassifySettings(BaseModel, frozen=True, extra="forbid"):
         {}, description="Each class's share of the population; by default as in training."
     )
     decision: Literal["most_probable", "balanced"] = Field(
-        "most_probable",
+        "balanced",
         description="How `predicted_class` is chosen: `balanced` maximises the expected macro-F1.",
     )
     early: bool = Field(False, description="Also write a transient's classes after each epoch.")

@@ -6,7 +6,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-__all__ = ["gpu_names", "keras", "mixed_policy"]
+from lightsift.models.errors import ModelError
+
+__all__ = ["gpu_names", "keras", "training_policy"]
 
 _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
@@ -44,10 +46,14 @@ with _native_log_held_back():
         tf.config.experimental.enable_tensor_float_32_execution(False)
         if tf.config.list_physical_devices("GPU"):
             tf.config.experimental.enable_op_determinism()
-    else:
+    elif keras.config.backend() == "jax":
         import jax
 
         jax.config.update("jax_default_matmul_precision", "highest")
+    else:
+        raise ModelError(
+            f"Keras is set to use {keras.config.backend()}: set KERAS_BACKEND to tensorflow or jax"
+        )
 
 
 def gpu_names() -> list[str]:
@@ -60,6 +66,8 @@ def gpu_names() -> list[str]:
     return [device.device_kind for device in jax.devices() if device.platform == "gpu"]
 
 
-def mixed_policy() -> str:
-    """The mixed precision for training on a GPU: cuDNN's recurrent kernels want float16."""
+def training_policy(device: str) -> str:
+    """Mixed precision on a GPU, where TensorFlow's cuDNN kernels want float16."""
+    if device == "cpu":
+        return "float32"
     return "mixed_float16" if keras.config.backend() == "tensorflow" else "mixed_bfloat16"

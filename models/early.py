@@ -93,7 +93,7 @@ def fit_early(
     device: str = "auto",
     checkpoint: Path | None = None,
 ) -> EarlyClassifier:
-    """Train on the sequences and labels that ``draw`` makes for each pass; calibrate on the rest."""
+    """Train on the sequences and labels that ``draw`` makes for each pass, then calibrate."""
     from lightsift.models.backend import keras
     from lightsift.models.export import export_graph
     from lightsift.models.loop import train_network

@@ -162,6 +162,7 @@ def schedule_for(settings: NetworkSettings, n_objects: int, device: str) -> Sche
         weight_decay=settings.weight_decay,
         clip_norm=settings.clip_norm,
         patience=settings.patience,
+        tolerance=settings.tolerance,
     )
 
 

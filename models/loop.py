@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from lightsift.models.backend import keras, mixed_policy
+from lightsift.models.backend import keras, training_policy
 from lightsift.models.bundle import load_arrays, save_arrays
 from lightsift.models.devices import Device, resolve_device
 from lightsift.models.errors import ModelError
@@ -35,7 +35,9 @@ class Schedule:
     """AdamW, warmed up and then annealed to nothing over ``passes``.
 
     Training stops once the validation loss has not improved for ``patience`` passes, though not
-    before half way: until then the steps are too long for the loss to say much.
+    before half way: until then the steps are too long for the loss to say much. A loss
+    within the share ``tolerance`` of the lowest counts as an improvement, since a small validation
+    set would otherwise prefer a lucky pass to the annealed end.
     """
 
     passes: int
@@ -44,6 +46,7 @@ class Schedule:
     weight_decay: float = 0.05
     clip_norm: float = 1.0
     patience: int = 10
+    tolerance: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -72,25 +75,26 @@ def train_network(
     model, examples and schedule goes on from there; any other starts afresh.
     """
     place = resolve_device(device)
+    policy = training_policy(place)
     with keras.device(f"{place}:0"):
-        model = _build(build, seed, place, mixed_policy() if place == "gpu" else "float32")
+        model = _build(build, seed, place, policy)
         first = draw(np.random.default_rng([seed, 0]))
         n_examples = len(keras.tree.flatten(first)[0])
         batch_size = min(schedule.batch_size, n_examples)
         _compile(model, loss, schedule, n_examples // batch_size)
 
-        state = _State(model)
+        state = _State(model, schedule)
         if checkpoint is not None:
             name = _fingerprint(schedule, seed, place, model.get_weights(), first, validation)
             state.resume(checkpoint / f"training-{name}.npz")
-        while not state.is_finished(schedule):
+        while not state.is_finished:
             generator = np.random.default_rng([seed, len(state.losses)])
             training_loss = _run_pass(model, draw(generator), batch_size, generator)
             state.record(training_loss, _validate(model, validation, batch_size))
             if progress is not None:
                 progress(len(state.losses), schedule.passes)
 
-        if place == "gpu":
+        if policy != "float32":
             model = _build(build, seed, place, "float32")
         model.set_weights(state.best_weights)
     return Trained(model, state.history())
@@ -176,6 +180,7 @@ class _State:
     """Everything that the next pass depends on."""
 
     model: keras.Model
+    schedule: Schedule
     path: Path | None = None
     losses: list[float] = field(default_factory=list)
     validation_losses: list[float] = field(default_factory=list)
@@ -183,10 +188,15 @@ class _State:
 
     @property
     def passes_since_best(self) -> int:
-        return int(np.argmin(self.validation_losses[::-1])) if self.validation_losses else 0
+        if not self.validation_losses:
+            return 0
+        lowest = min(self.validation_losses)
+        excess = np.array(self.validation_losses[::-1]) - lowest
+        return int(np.argmax(excess <= self.schedule.tolerance * abs(lowest)))
 
-    def is_finished(self, schedule: Schedule) -> bool:
-        done = len(self.losses)
+    @property
+    def is_finished(self) -> bool:
+        done, schedule = len(self.losses), self.schedule
         is_stale = 2 * done >= schedule.passes and self.passes_since_best >= schedule.patience
         return done >= schedule.passes or is_stale
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from lightsift.curves import Curves
 from lightsift.features.variants import vary_transients
+from lightsift.models.settings import NetworkSettings
 
 
 def outbursts(count, **columns):
@@ -53,3 +54,9 @@ def test_any_curve_stays_a_clean_curve(seed, share):
     assert (np.diff(varied.time)[np.diff(2 * varied.owner + varied.band) == 0] > 0).all()
     before, after = (c.count(~c.is_limit) for c in (curves, varied))
     assert (after >= np.minimum(before, 5)).all()
+
+
+def test_transients_have_their_own_defaults_but_the_user_has_the_last_word():
+    settings = NetworkSettings(balance=NetworkSettings().balance, units=7).for_transients()
+    assert (settings.balance, settings.units) == (NetworkSettings().balance, 7)
+    assert settings.sparsity == 0 < NetworkSettings().sparsity

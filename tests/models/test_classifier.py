@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lightsift.models.classifier import Classifier
+from lightsift.models.devices import resolve_device
 from lightsift.models.errors import ModelError
 from lightsift.models.fitting import balancing_weights, draw_rows, fit_classifier
 from lightsift.models.inputs import Labelled, take_rows
@@ -54,6 +55,14 @@ def test_an_object_gets_the_same_answer_alone_and_after_pickling(classifier):
     alone = pickle.loads(pickle.dumps(classifier)).predict(take_rows(inputs, slice(70, 71)))
     np.testing.assert_allclose(alone.probabilities[0], together[70], atol=1e-5)
     assert classifier.predict(toy(0, 2).inputs).probabilities.shape == (0, 3)
+
+
+def test_a_gpu_agrees_with_the_cpu(classifier):
+    if resolve_device() == "cpu":
+        pytest.skip("no GPU")
+    inputs = toy(100, 2).inputs
+    on_gpu, on_cpu = (classifier.predict(inputs, device).probabilities for device in ("gpu", "cpu"))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=1e-3)
 
 
 def test_a_fresh_process_predicts_the_same_without_keras(classifier, tmp_path):

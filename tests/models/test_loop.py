@@ -24,10 +24,10 @@ def draw(generator, slope=1.0):
     return x, slope * x[:, :1], None
 
 
-def train(examples=draw, slope=1.0, passes=4, **options):
+def train(examples=draw, slope=1.0, passes=4, tolerance=0.0, **options):
     from lightsift.models.loop import Schedule, train_network
 
-    schedule = Schedule(passes, batch_size=16, learning_rate=0.2, patience=2)
+    schedule = Schedule(passes, batch_size=16, learning_rate=0.2, patience=2, tolerance=tolerance)
     validation = draw(np.random.default_rng(9), slope)
     return train_network(build, examples, validation, loss="mse", schedule=schedule, **options)
 
@@ -73,6 +73,14 @@ def test_training_stops_early_with_the_best_weights():
     assert np.mean((np.asarray(trained.model(x)) - y) ** 2) == pytest.approx(min(losses), rel=1e-4)
 
 
+def test_a_later_pass_is_kept_if_it_is_within_the_tolerance():
+    trained = train(slope=-3.0, passes=6, tolerance=10.0)
+    losses = trained.history["validation_loss"]
+    x, y, _ = draw(np.random.default_rng(9), -3.0)
+    assert len(losses) == 6 and losses[-1] > 1.01 * min(losses)
+    assert np.mean((np.asarray(trained.model(x)) - y) ** 2) == pytest.approx(losses[-1], rel=1e-4)
+
+
 def test_gradients_are_clipped(undisturbed):
     assert undisturbed.model.optimizer.global_clipnorm == 1.0
 
@@ -82,3 +90,17 @@ def test_divergence_is_an_error_and_the_callers_random_state_is_kept():
     with pytest.raises(ModelError, match="diverged"):
         train(lambda generator: draw(generator, np.nan))
     assert random.getstate() == state
+
+
+def test_mixed_precision_resumes_and_gives_a_float32_network(monkeypatch, tmp_path):
+    """What a GPU trains with, loss scaling included, tried on whatever device is here."""
+    from lightsift.models import backend, loop
+
+    monkeypatch.setattr(loop, "training_policy", lambda _: backend.training_policy("gpu"))
+    whole = train()
+    with pytest.raises(Killed):
+        train(checkpoint=tmp_path, progress=kill_after_two)
+    resumed = train(checkpoint=tmp_path)
+    np.testing.assert_array_equal(weights(resumed), weights(whole))
+    assert whole.history["loss"][-1] < whole.history["loss"][0]
+    assert {layer.compute_dtype for layer in whole.model.layers} == {"float32"}

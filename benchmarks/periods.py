@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import light_curve
 import nifty_ls
@@ -11,7 +12,7 @@ import pandas as pd
 from astropy.timeseries import LombScargle
 
 import lightsift
-from benchmarks.common import DATA, best_seconds, print_table
+from benchmarks.common import DATA, SCRATCH, best_seconds, print_table
 from benchmarks.peer import peer_features
 from lightsift.config import Config
 from lightsift.curves import Curves
@@ -32,7 +33,8 @@ TIMED_CURVES = {"crts": 1000, "ztf-var": 200, "kepler": 50}
 
 def main() -> None:
     print_table("Periods within 1% of the catalog's, on held-out stars", accuracy())
-    print_table("The same, through classify", [through_classify("variables")])
+    models = ["variables", *map(str, SCRATCH.glob("crts-model"))]  # left by the accuracy benchmark
+    print_table("The same, through classify", map(through_classify, models))
     print_table("Simulated periods within period_err", coverage())
     print_table("White noise on real cadences", map(false_alarms, NOISE_CURVES))
     print_table("The scan of 262,145 frequencies, in ms", map(scan_speed, (50, 400, 4000)))
@@ -114,7 +116,7 @@ def through_classify(model: str) -> dict[str, object]:
     catalog = lightsift.classify(rows, model, config=CONFIG).set_index("object_id")
     unseen = catalog["period"][catalog["split"] != "train"]
     return (
-        {"model": model, "stars": len(catalog)}
+        {"model": Path(model).name, "stars": len(catalog)}
         | recovered(catalog["period"], truth)
         | {"not trained on": len(unseen)}
         | recovered(unseen, truth, "of those, ")

@@ -29,7 +29,9 @@ class Train(Step):
 
     def settings(self) -> object:
         config = self.config
-        return config.network, config.train, config.seed, Split(self.job).starting_model()
+        # A setting that is left out may have another default for transients.
+        network = config.network.model_dump(exclude_unset=True)
+        return network, config.train, config.seed, Split(self.job).starting_model()
 
     def work(self, receipt: Receipt) -> None:
         from lightsift.training import fit_model

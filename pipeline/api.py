@@ -47,12 +47,18 @@ def read_objects(source: Source, *, config: ConfigSource = None, **settings: Any
 
 def prepare(source: Source, *, config: ConfigSource = None, **settings: Any) -> pd.DataFrame:
     """Resampled, detrended and stabilised curves, as in ``prepared.parquet``."""
-    return _preprocessed("prepared", *_load(source, config, settings))
+    from lightsift.preprocess.steps import prepared_only
+
+    curves, chosen = _load(source, config, settings)
+    steps = {name: getattr(chosen, name) for name in ("resample", "detrend", "stabilise")}
+    return in_memory.apply(prepared_only, curves, chosen.workers, **steps).to_pandas()
 
 
 def diagnose(source: Source, *, config: ConfigSource = None, **settings: Any) -> pd.DataFrame:
     """Tests of each curve before and after `prepare`, as in ``diagnostics.parquet``."""
-    return _preprocessed("diagnostics", *_load(source, config, settings))
+    curves, chosen = _load(source, config, settings)
+    lists = in_memory.apply(stages.preprocess, curves, chosen.workers, config=chosen)
+    return stages.flatten(lists["diagnostics"]).to_pandas()
 
 
 def find_periods(source: Source, *, config: ConfigSource = None, **settings: Any) -> pd.DataFrame:
@@ -182,11 +188,6 @@ def _as_model(model: "Model | str | Path") -> "Model":
 
 def _sample(curves: Curves, size: int) -> Curves:
     return curves.take(sample_positions(curves.objects, size))
-
-
-def _preprocessed(name: str, curves: Curves, config: Config) -> pd.DataFrame:
-    lists = in_memory.apply(stages.preprocess, curves, config.workers, config=config)
-    return stages.flatten(lists[name]).to_pandas()
 
 
 def _catalog(curves: Curves, model: "Model | None", labels: Source, config: Config) -> pd.DataFrame:

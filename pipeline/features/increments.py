@@ -186,7 +186,7 @@ def _ages(steps: Floats, row: Floats) -> None:
 @kernel
 def _pieces(values: Floats, row: Floats) -> None:
     """Cut into constant pieces by binary segmentation, and describe them."""
-    n, sums, jumps = len(values), np.zeros(len(values) + 1), _over(values, np.int64(1))
+    n, sums, jumps = len(values), np.zeros(len(values) + 1), _over(values, 1)
     for i in range(n):
         sums[i + 1] = sums[i] + values[i]
     for i in range(n - 1):
@@ -214,4 +214,4 @@ def _pieces(values: Floats, row: Floats) -> None:
         count, longest, last = count + 1, max(longest, stop - first), stop - first
         first, depth = stop, depth - 1
     row[0], row[1], row[2], row[3] = np.log(count / n), squares / n / noise, longest / n, last / n
-    row[4] = _correlation(residual, np.int64(1))
+    row[4] = _correlation(residual, 1)

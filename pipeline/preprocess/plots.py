@@ -131,6 +131,6 @@ def _draw_lags(correlation: Axes, structure: Axes, steps: Steps) -> None:
     correlation.set(title="Autocorrelation", xlabel="lag", ylim=(-1.05, 1.05))
     structure.set(title="Structure function / variance", xlabel="lag")
     correlation.legend()
-    if any(len(line.get_xydata()) for line in structure.lines):
+    if any(np.size(line.get_xydata()) for line in structure.lines):
         correlation.set(xscale="log")
         structure.set(xscale="log", yscale="log")

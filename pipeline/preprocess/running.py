@@ -27,7 +27,7 @@ def running_location(
 @kernel
 def _slide(time: Floats, value: Floats, reach: float, biweight: bool, trend: Floats) -> None:
     ordered = np.empty(len(value))
-    first = stop = solved = bracket = np.int64(0)
+    first = stop = solved = bracket = int(np.int64(0))  # a literal would compile the helpers twice
     for i in range(len(value)):
         while stop < len(value) and (stop <= i or time[stop] < time[i] + reach):
             if time[first] < time[i] - reach and first < stop:

@@ -89,7 +89,7 @@ def _kpss(offsets: Indices, values: Floats) -> Floats:
     statistic = np.full(len(offsets) - 1, np.nan)
     for s in range(len(statistic)):
         centred = _centred(values[offsets[s] : offsets[s + 1]])
-        n, power = len(centred), _lagged_sum(centred, np.int64(0))
+        n, power = len(centred), _lagged_sum(centred, 0)
         if n < FEWEST_POINTS or not 0 < power < np.inf:
             continue
         level, slope = power, 0.0
@@ -159,7 +159,7 @@ def _ljung_box(offsets: Indices, values: Floats) -> Floats:
     statistic = np.full(len(offsets) - 1, np.nan)
     for s in range(len(statistic)):
         centred = _centred(values[offsets[s] : offsets[s + 1]])
-        n, power = len(centred), _lagged_sum(centred, np.int64(0))
+        n, power = len(centred), _lagged_sum(centred, 0)
         if n > 2 * _WHITENESS_LAGS and power > 0:
             statistic[s] = 0.0
             for lag in range(1, _WHITENESS_LAGS + 1):

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
 
 from lightsift.catalogs.sky import unit_vectors
-from lightsift.curves import MAGNITUDE, MODIFIED_DATES, UNKNOWN_TIME, Curves, Floats, Indices, Mask
+from lightsift.curves import MAGNITUDE, UNKNOWN_TIME, Curves, Floats, Indices, Mask
 from lightsift.errors import InputError
 from lightsift.readers.bands import canonical_band
 from lightsift.readers.cells import is_text, plain
@@ -17,7 +16,7 @@ from lightsift.readers.files.source import Source
 from lightsift.readers.frame import Format, Frame
 from lightsift.readers.photometry import Photometry
 from lightsift.readers.surveys import SIMULATED
-from lightsift.readers.times import are_coarse, read_times, system_named
+from lightsift.readers.times import are_coarse, is_so_far, read_times, system_named
 from lightsift.readers.words import Coded, add_flag
 
 _MAX_BANDS = 200
@@ -33,8 +32,9 @@ _GENERIC_STEM = re.compile(r"lc|light_?curve|data|phot(ometry)?|observations", r
 def assemble(frame: Frame, form: Format) -> Curves:
     """One row per id, holding the epochs that pass the format's cut and counting the others."""
     time, system = read_times(frame, form)
-    if (last_time := frame.settings.as_of_mjd) is not None:
-        so_far = _so_far(time, last_time, system, frame)
+    if frame.settings.as_of is not None:
+        with frame.blame(frame.columns.time):
+            so_far = is_so_far(time, system, frame.settings)
         frame, time = frame.where(so_far), time[so_far]
     if not len(frame):
         return Curves.concat([])
@@ -113,15 +113,6 @@ def name_of(source: Source) -> str:
 def _has_namesake(path: Path) -> bool:
     """Whether the files are laid out as star1/lc.csv, star2/lc.csv."""
     return any(other != path for other in path.parent.parent.glob(f"*/{path.name}"))
-
-
-def _so_far(time: Floats, last_time: float, system: str, frame: Frame) -> Mask:
-    is_modified = (time > MODIFIED_DATES[0]) & (time < MODIFIED_DATES[1])
-    is_undated = system == UNKNOWN_TIME and 2 * is_modified.sum() < np.isfinite(time).sum()
-    if is_undated and isinstance(frame.settings.as_of, date):
-        with frame.blame(frame.columns.time):
-            raise InputError("its times are no MJDs, so `as_of` must be a number like them")
-    return ~(time > last_time)
 
 
 def _is_blank(frame: Frame, light: Photometry) -> Mask:

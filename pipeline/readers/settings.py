@@ -79,7 +79,7 @@ class IngestSettings(TextSettings, frozen=True, extra="forbid"):
     date_order: Literal["auto", "dmy", "mdy"] = Field("auto", description="Of dates like 1/2/2024.")
     barycentric: bool = Field(True, description="Convert to BJD (TDB) where the position is known.")
     as_of: Annotated[float | datetime | date | None, BeforeValidator(_moment)] = Field(
-        None, description="Ignore epochs after this MJD, moment (UTC) or day."
+        None, description="Ignore epochs after this MJD, JD, moment (UTC) or day."
     )
 
     flux_unit: str | None = Field(None, description="Of a flux column: mJy, say.")

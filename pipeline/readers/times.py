@@ -2,13 +2,21 @@
 
 import logging
 import re
+from datetime import date
 from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lightsift.curves import JD_OF_MJD_ZERO, JULIAN_DATES, MODIFIED_DATES, UNKNOWN_TIME, Floats
+from lightsift.curves import (
+    JD_OF_MJD_ZERO,
+    JULIAN_DATES,
+    MODIFIED_DATES,
+    UNKNOWN_TIME,
+    Floats,
+    Mask,
+)
 from lightsift.errors import InputError
 from lightsift.readers.cells import is_text, plain
 from lightsift.readers.dates import mjd_of_dates, mjd_of_timestamps
@@ -21,6 +29,7 @@ from lightsift.readers.names import (
     key,
     reduction_in,
 )
+from lightsift.readers.settings import IngestSettings
 
 log = logging.getLogger(__name__)
 
@@ -160,3 +169,19 @@ def _mostly(pattern: str, column: pa.Array) -> bool:
 
 def _joined(days: pa.Array, clock: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(days.cast(pa.string()), clock.cast(pa.string()), " ")
+
+
+def is_so_far(time: Floats, system: str, settings: IngestSettings) -> Mask:
+    """Which times are not after ``as_of``."""
+    last_time = settings.as_of_mjd
+    if last_time is None:
+        return np.ones(len(time), bool)
+    is_modified = (time > MODIFIED_DATES[0]) & (time < MODIFIED_DATES[1])
+    if system == UNKNOWN_TIME and 2 * is_modified.sum() < np.isfinite(time).sum():
+        if isinstance(settings.as_of, date):
+            raise InputError("its times are no MJDs, so `as_of` must be a number like them")
+    elif last_time > JULIAN_DATES[1]:
+        raise InputError(f"`as_of` {last_time:.0f} is no MJD or JD; write a day as 2024-01-31")
+    elif last_time > JULIAN_DATES[0]:
+        last_time -= JD_OF_MJD_ZERO
+    return ~(time > last_time)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lightsift.catalogs.writer import read_catalog
+from lightsift.curves import MODIFIED_DATES
 
 _COLUMNS = ["object_id", "predicted_class", "probability", "outlier_score", "outlier_p"]
 
@@ -35,7 +36,7 @@ def list_changes(old: Path | None, new: Path) -> pa.Table:
 
 def unused_name(folder: Path, as_of_mjd: float | None) -> str:
     """Named for the night that was replayed, or else for this moment."""
-    if as_of_mjd is None:
+    if as_of_mjd is None or not MODIFIED_DATES[0] < as_of_mjd < MODIFIED_DATES[1]:
         stem = datetime.now(UTC).strftime("%Y-%m-%dT%H%M%SZ")
     else:
         stem = (date(1858, 11, 17) + timedelta(days=int(as_of_mjd - 1e-9))).isoformat()

@@ -104,4 +104,6 @@ class Ingest(Step):
             raise InputError(f"{min(waiting)} is still being written: run again when it is whole")
         if had_objects or self.job.command != "ingest":
             inputs = ", ".join(map(str, self.config.inputs)) or "the download"
+            if as_of := self.config.ingest.as_of:
+                inputs += f" as of {as_of}"
             raise InputError(f"no light curves in {inputs}; earlier results are left as they were")

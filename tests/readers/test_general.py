@@ -54,7 +54,9 @@ def test_a_declared_system_needs_its_offset():
     assert load(table, time_system="HJD_UTC", time_offset=2450000).time.tolist() == [52629]
 
 
-@pytest.mark.parametrize(("as_of", "n_epochs"), [(60311.4, 1), ("2024-01-02", 2), ("60313", 3)])
+@pytest.mark.parametrize(
+    ("as_of", "n_epochs"), [(60311.4, 1), ("2024-01-02", 2), ("60313", 3), ("2460311.9", 1)]
+)
 def test_as_of_is_as_if_later_rows_had_never_been_there(as_of, n_epochs):
     table = epochs(["a", "a", "a", "later"], 1).assign(mjd=[60311.1, 60311.9, 60312.5, 60400])
     assert_same(load(table, as_of=as_of), load(table[:n_epochs]))
@@ -165,3 +167,8 @@ def test_requested_times_are_converted_like_the_curves():
         assert requests["time"].to_pylist() == asked.iloc[:, -1].tolist()
         times = on_curve_clock(requests, curves.objects, settings)
         np.testing.assert_allclose(times, curves.time, rtol=0, atol=1e-8)
+
+
+def test_a_day_without_hyphens_is_not_taken_for_a_distant_mjd():
+    with pytest.raises(InputError, match="2024-01-31"):
+        load(epochs(), as_of="20180501")

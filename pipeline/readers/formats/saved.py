@@ -14,6 +14,7 @@ from lightsift.readers.files.source import Source
 from lightsift.readers.formats.general import measured
 from lightsift.readers.frame import Format, having
 from lightsift.readers.settings import IngestSettings
+from lightsift.readers.times import is_so_far
 from lightsift.readers.words import one_chunk
 
 _COLUMNS = ("object_id", "time", "band", "mag", "mag_err", "flux", "flux_err", "is_limit")
@@ -43,8 +44,7 @@ def with_saved_objects(
         return
     with pq.ParquetFile(paths[0]) as file:
         objects = file.read([*_OBJECT_COLUMNS, "first_time"])
-    if settings.as_of is not None:
-        objects = objects.filter(~(np.asarray(objects["first_time"]) > settings.as_of_mjd))
+    objects = objects.filter(is_so_far(np.asarray(objects["first_time"]), UNKNOWN_TIME, settings))
     saved = Curves.from_arrays(
         one_chunk(objects["object_id"]),
         np.zeros(len(objects), np.int64),

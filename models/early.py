@@ -140,5 +140,7 @@ def _examples(sequences: Sequences, labels: Array, class_weights: Array) -> Exam
     steps, is_real, _ = sequences.padded(np.arange(len(labels)), TRAINED_STEPS)
     # Every object counts alike, however many steps it has.
     step_weights = TRAINED_STEPS * is_real / is_real.sum(axis=1, keepdims=True)
-    targets = step_weights[..., None] * np.diag(class_weights)[labels, None]
-    return {"steps": steps}, {"logits": targets.astype(np.float32)}, None
+    weights = step_weights * class_weights[labels, None]
+    # Not folded into the targets: TensorFlow's gradient takes each of those to sum to one.
+    targets = np.eye(len(class_weights), dtype=np.float32)[labels, None].repeat(TRAINED_STEPS, 1)
+    return {"steps": steps}, {"logits": targets}, {"logits": weights.astype(np.float32)}

@@ -22,8 +22,8 @@ from lightsift.models.errors import ModelError
 from lightsift.models.inputs import Array
 from lightsift.models.layers import recurrent_layers
 
-# Inputs, targets and weights (or None). The first two are arrays or dicts of arrays.
-Examples = tuple[Any, Any, Array | None]
+# Inputs, targets and weights (or None), each an array or a dict of arrays.
+Examples = tuple[Any, Any, Any]
 
 _WARM_UP_SHARE = 0.05
 _BUILDING = threading.RLock()  # Keras's seed and precision are global

@@ -11,7 +11,7 @@ from lightsift.curves import Curves
 from lightsift.errors import InputError
 from lightsift.features.early import early_probabilities, fit_early_head
 from lightsift.features.spec import default_spec
-from lightsift.models.early import EarlyClassifier
+from lightsift.models.early import EarlyClassifier, Sequences, fit_early
 from lightsift.models.settings import NetworkSettings
 from lightsift.readers.output import objects_table
 
@@ -57,6 +57,17 @@ def test_the_answer_is_open_at_first_and_right_later(model):
     late = rows.query("time > 25")
     truth = np.array(CLASSES)[late["object_id"].astype(int) % 2]
     assert (late["predicted_class"] == truth).mean() > 0.95
+
+
+def test_padding_does_not_disturb_training():
+    """The same short sequences, mostly padding, with two labels: the answer is their shares."""
+    sequences = Sequences(np.ones((2000, 1), np.float32), np.arange(0, 2001, 2))
+    labels = np.arange(1000) % 5 // 4
+    settings = NetworkSettings(units=2, passes=4, learning_rate=0.03)
+    early = fit_early(
+        lambda _: (sequences, labels), (sequences, labels), np.bincount(labels), settings
+    )
+    assert early.predict(sequences).network[:2, 1] == pytest.approx(0.2, abs=0.04)
 
 
 @given(st.floats(0, 40), st.floats(-4, 2))

@@ -14,8 +14,8 @@ from lightsift.catalogs.evaluation import evaluate
 from lightsift.catalogs.export import export
 from lightsift.catalogs.report import pick_exhibits, write_report
 from lightsift.catalogs.settings import EXPORT_FORMATS, EvaluateSettings, ReportSettings
-from lightsift.catalogs.writer import read_rows, write_table
-from lightsift.exhibits import make_exhibits
+from lightsift.catalogs.writer import write_table
+from lightsift.exhibits import make_exhibits, periodograms
 from lightsift.periods.settings import PeriodSettings
 from lightsift.simulation.settings import SimulationSettings
 from lightsift.simulation.survey import simulate_survey
@@ -63,8 +63,8 @@ def _time_report(folder: Path, n_rows: int) -> dict[str, object]:
     curves = curves.with_objects(object_id=ids)
 
     def report() -> None:
-        rows = read_rows(path, pick_exhibits(path, shortlist, settings))
-        exhibits = make_exhibits(curves, rows, PeriodSettings())
+        pick_exhibits(path, shortlist, settings)
+        exhibits = make_exhibits(curves, periodograms(curves, settings=PeriodSettings()))
         write_report(page, path, shortlist, exhibits, None, {}, settings)
 
     labels = catalog["predicted_class"]

@@ -32,7 +32,10 @@ class Exhibit:
 
     def thinned(self, max_epochs: int = MAX_EPOCHS) -> Exhibit:
         """Keep few enough points, but among them each flare, dip and peak of power."""
-        epochs, peaks = self._epochs_to_keep(max_epochs), self._peaks_to_keep()
+        epochs, peaks = (
+            self._epochs_to_keep(max_epochs),
+            strongest_in_bins(self.frequency, self.power),
+        )
         return replace(
             self,
             time=self.time[epochs],
@@ -57,11 +60,12 @@ class Exhibit:
         others = np.random.default_rng(0).choice(len(self.time), max_epochs - n_extremes, False)
         return np.union1d(extremes, others)
 
-    def _peaks_to_keep(self) -> NDArray[np.intp]:
-        """The highest point in each bin of log frequency, which must be rising."""
-        if len(self.power) <= PERIODOGRAM_POINTS:
-            return np.arange(len(self.power))
-        edges = np.geomspace(self.frequency[0], self.frequency[-1], PERIODOGRAM_POINTS + 1)
-        starts = np.unique(np.searchsorted(self.frequency, edges[:-1]))
-        stops = [*starts[1:], len(self.power)]
-        return np.array([a + self.power[a:b].argmax() for a, b in zip(starts, stops, strict=True)])
+
+def strongest_in_bins(frequency: Floats, power: Floats) -> NDArray[np.intp]:
+    """The highest point in each bin of log frequency, which must be rising."""
+    if len(power) <= PERIODOGRAM_POINTS:
+        return np.arange(len(power))
+    edges = np.geomspace(frequency[0], frequency[-1], PERIODOGRAM_POINTS + 1)
+    starts = np.unique(np.searchsorted(frequency, edges[:-1]))
+    stops = [*starts[1:], len(power)]
+    return np.array([a + power[a:b].argmax() for a, b in zip(starts, stops, strict=True)])

@@ -1,29 +1,38 @@
 """The curves and periodograms that the report draws."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from lightsift.catalogs.exhibit import Exhibit
-from lightsift.curves import Curves
+from lightsift.catalogs.exhibit import Exhibit, strongest_in_bins
+from lightsift.curves import Curves, Floats
 from lightsift.periods.scan import periodogram
 from lightsift.periods.settings import PeriodSettings
 
-
-def make_exhibits(
-    curves: Curves, catalog_rows: pa.Table, period_settings: PeriodSettings
-) -> list[Exhibit]:
-    """One exhibit for each of ``catalog_rows`` whose curve is in this batch."""
-    indices = pc.index_in(catalog_rows["object_id"], curves.object_ids.combine_chunks())
-    return [_exhibit(curves, index, period_settings) for index in indices.drop_null().to_pylist()]
+_PERIODOGRAM_SCHEMA = pa.schema(dict.fromkeys(["frequency", "power"], pa.list_(pa.float64())))
 
 
-def _exhibit(curves: Curves, index: int, settings: PeriodSettings) -> Exhibit:
+def periodograms(curves: Curves, *, settings: PeriodSettings) -> pa.Table:
+    """One row per object, with few enough points to draw. Empty where there is no search."""
+
+    def of(index: int) -> dict[str, Floats]:
+        frequency, power = (
+            periodogram(curves, index, settings) if settings.search else np.empty((2, 0))
+        )
+        peaks = strongest_in_bins(frequency, power)
+        return {"frequency": frequency[peaks], "power": power[peaks]}
+
+    return pa.Table.from_pylist([of(index) for index in range(len(curves))], _PERIODOGRAM_SCHEMA)
+
+
+def make_exhibits(curves: Curves, spectra: pa.Table) -> list[Exhibit]:
+    """One exhibit for each curve, given their `periodograms`."""
+    return [_exhibit(curves, spectra, index) for index in range(len(curves))]
+
+
+def _exhibit(curves: Curves, spectra: pa.Table, index: int) -> Exhibit:
     epochs = slice(curves.offsets[index], curves.offsets[index + 1])
     codes, band = np.unique(curves.band[epochs], return_inverse=True)
-    exhibit = Exhibit(
+    return Exhibit(
         object_id=curves.object_ids[index].as_py(),
         unit=curves.objects["unit"][index].as_py(),
         bands=tuple(curves.bands[code] for code in codes),
@@ -33,8 +42,6 @@ def _exhibit(curves: Curves, index: int, settings: PeriodSettings) -> Exhibit:
         error=curves.error[epochs],
         band=band.astype(np.uint8),
         is_limit=curves.is_limit[epochs],
+        frequency=spectra["frequency"][index].values.to_numpy(),
+        power=spectra["power"][index].values.to_numpy(),
     )
-    if settings.search:
-        frequency, power = periodogram(curves, index, settings)
-        exhibit = replace(exhibit, frequency=frequency, power=power)
-    return exhibit.thinned()

@@ -1,9 +1,8 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 
 from lightsift.curves import Curves
-from lightsift.exhibits import make_exhibits
+from lightsift.exhibits import make_exhibits, periodograms
 from lightsift.periods.settings import PeriodSettings
 
 
@@ -17,9 +16,8 @@ def curves():
     )
 
 
-def test_each_row_in_the_batch_gets_its_own_curve_and_periodogram(curves):
-    rows = pa.table({"object_id": ["wave", "elsewhere", "empty", "short"]})
-    wave, empty, short = make_exhibits(curves, rows, PeriodSettings())
+def test_each_object_gets_its_own_curve_and_periodogram(curves):
+    short, empty, wave = make_exhibits(curves, periodograms(curves, settings=PeriodSettings()))
     assert (wave.bands, short.bands, empty.bands) == (("r",), ("g",), ())
     np.testing.assert_array_equal(wave.value, curves.value[1:])
     assert 1 / wave.frequency[wave.power.argmax()] == pytest.approx(0.7, rel=0.003)
@@ -27,5 +25,5 @@ def test_each_row_in_the_batch_gets_its_own_curve_and_periodogram(curves):
 
 
 def test_no_periodogram_where_periods_are_not_searched(curves):
-    exhibits = make_exhibits(curves, curves.objects, PeriodSettings(search=False))
+    exhibits = make_exhibits(curves, periodograms(curves, settings=PeriodSettings(search=False)))
     assert [len(exhibit.power) for exhibit in exhibits] == [0, 0, 0]

@@ -109,7 +109,7 @@ def _is_jump(departures: Departures) -> Mask:
 def _moments(curves: Curves) -> Indices:
     """One number for a band and a span of time, the same in every batch."""
     bands = np.array([zlib.crc32(name.encode()) for name in curves.bands], np.int64)
-    span = (np.floor(curves.time / _MOMENT_DAYS) % 2**31).astype(np.int64)
+    span = np.floor(curves.time.clip(-1e15, 1e15) / _MOMENT_DAYS).astype(np.int64) & 2**31 - 1
     return span << 32 | bands[curves.band]
 
 

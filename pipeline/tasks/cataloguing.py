@@ -14,6 +14,7 @@ from lightsift.tasks.step import Receipt, Step
 from lightsift.tasks.summary import summarise
 
 if TYPE_CHECKING:
+    from lightsift.curves import Curves
     from lightsift.tasks.shards import Shard
 
 CATALOG, SHORT_LIST, REPORT = "catalog.parquet", "outliers.parquet", "report.html"
@@ -88,7 +89,7 @@ class Report(Step):
 
     def work(self, receipt: Receipt) -> None:
         from lightsift.catalogs.report import pick_exhibits, write_report
-        from lightsift.catalogs.writer import read_catalog, read_rows
+        from lightsift.catalogs.writer import read_catalog
         from lightsift.exhibits import make_exhibits
 
         job, clean, settings = self.job, Clean(self.job), self.config.report
@@ -96,9 +97,25 @@ class Report(Step):
         listed = read_catalog(job.folder.path / SHORT_LIST)
         ids = sorted(pick_exhibits(catalog, listed, settings))
         curves = clean.curves_at(clean.positions_of(pa.array(ids, pa.string())))
-        search = ModelPeriods(job).period_settings()
-        exhibits = make_exhibits(curves, read_rows(catalog, ids), search)
+        exhibits = make_exhibits(curves, self._periodograms(curves, receipt))
         labels = Labels(job).read_all(["label"])["label"] if job.has_labels else None
         with self.publishing(receipt) as staged:
             summary = summarise(job, self.lineage())
             write_report(staged / REPORT, catalog, listed, exhibits, labels, summary, settings)
+
+    def _periodograms(self, curves: "Curves", receipt: Receipt) -> pa.Table:
+        """Kept between runs, since most of the objects shown stay the same."""
+        from lightsift.exhibits import periodograms
+        from lightsift.in_memory import apply
+        from lightsift.tasks.row_hashes import hash_curves
+        from lightsift.tasks.shards import Shard
+
+        search = ModelPeriods(self.job).period_settings()
+        table, shown = (
+            self.open_table(receipt, "periodograms", search),
+            Shard("0", "", 0, len(curves)),
+        )
+        update = table.compare(shown, curves.object_ids.combine_chunks(), hash_curves(curves))
+        stale = curves.take(update.stale)
+        table.apply(update, apply(periodograms, stale, self.config.workers, settings=search))
+        return table.read(shown)

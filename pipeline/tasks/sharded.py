@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from lightsift.tasks.fingerprints import code_version, fingerprint
 from lightsift.tasks.ingesting import Ingest
 from lightsift.tasks.step import Receipt, Step
 
@@ -32,13 +31,6 @@ class Sharded(Step):
 
     def take(self, positions: "Indices") -> pa.Table:
         return self.table.take(self.shards, positions)
-
-    def open_table(self, receipt: Receipt, kind: str, *settings: object) -> "ShardedTable":
-        """The table for these settings, with whatever earlier runs left in it."""
-        from lightsift.tasks.shards import ShardedTable
-
-        receipt.stored = [f"{kind}-{fingerprint(code_version(), settings)}"]
-        return ShardedTable(self.job.store, receipt.stored[0])
 
 
 class Clean(Sharded):

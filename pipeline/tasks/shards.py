@@ -22,6 +22,7 @@ from lightsift.tasks.store import Store
 SHARD_EPOCHS = 250_000
 _EPOCHS_PER_OBJECT = 50  # what an object costs beyond its epochs
 _FEWEST_OBJECTS_TO_SHARE = 16
+_MOST_RUNS = 100
 _KEYS = ["_id", "_fingerprint"]
 
 
@@ -135,7 +136,7 @@ class ShardedTable:
         if update.source and len(stale) < len(update.object_ids):
             old, kept_at = self.store.read(update.source), update.kept_at.copy()
             kept_at[stale] = len(old) + np.arange(len(stale))
-            table = pa.concat_tables([old, table]).take(kept_at)
+            table = _take(pa.concat_tables([old, table]), kept_at)
         self.store.write(self._file(update.shard.name), table)
 
     def tidy(self, shards: Sequence[Shard]) -> None:
@@ -151,6 +152,14 @@ def _by_shard(shards: Sequence[Shard], positions: Indices) -> Iterator[tuple[Sha
         low, high = np.searchsorted(positions, [shard.start, shard.stop])
         if high > low:
             yield shard, positions[low:high] - shard.start
+
+
+def _take(table: pa.Table, rows: Indices) -> pa.Table:
+    """As ``take``, which copies a list item by item where a long run could be copied whole."""
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) != 1) + 1)
+    if len(runs) > _MOST_RUNS:
+        return table.take(rows)
+    return pa.concat_tables(table.slice(run[0], len(run)) for run in runs)
 
 
 def _keyed(rows: pa.Table, object_ids: pa.Array, fingerprints: Hashes) -> pa.Table:

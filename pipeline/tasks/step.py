@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import luigi
 
@@ -15,6 +15,9 @@ from lightsift.tasks.fingerprints import code_version, file_stamp, fingerprint
 from lightsift.tasks.folder import read_json, write_json
 from lightsift.tasks.job import Job
 from lightsift.tasks.progress import Progress, showing_progress
+
+if TYPE_CHECKING:
+    from lightsift.tasks.shards import ShardedTable
 
 log = logging.getLogger("lightsift")
 
@@ -139,6 +142,13 @@ class Step(luigi.Task):
         for done, result in enumerate(self.job.executor.map(function, items), 1):
             self.show_progress(done, len(items))
             yield result
+
+    def open_table(self, receipt: Receipt, kind: str, *settings: object) -> "ShardedTable":
+        """The table for these settings, with whatever earlier runs left in it."""
+        from lightsift.tasks.shards import ShardedTable
+
+        receipt.stored = [f"{kind}-{fingerprint(code_version(), settings)}"]
+        return ShardedTable(self.job.store, receipt.stored[0])
 
     @contextmanager
     def publishing(self, receipt: Receipt) -> Iterator[Path]:

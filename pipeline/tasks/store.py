@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
+from lightsift.errors import InputError
+
 _PARTIAL = ".partial"
 
 
@@ -76,6 +78,9 @@ class Store:
     def _locate(self, name: str) -> tuple[fsspec.AbstractFileSystem, str]:
         protocol, _ = fsspec.core.split_protocol(self.url)
         if protocol is None:
-            return fsspec.filesystem("file"), posixpath.join(self.url, name)
-        files, root = fsspec.url_to_fs(self.url, use_listings_cache=False)
+            return fsspec.filesystem("file"), posixpath.join(posixpath.expanduser(self.url), name)
+        try:
+            files, root = fsspec.url_to_fs(self.url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"store: {error}") from None
         return files, posixpath.join(root, name)

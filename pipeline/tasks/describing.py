@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lightsift.training import Plan
 
 REFERENCE = "reference"
+_LEAST_SHARE_FROZEN = 0.25
 
 
 class Specifies(Step):
@@ -121,10 +122,19 @@ class SampleSpec(Specifies):
 
     @property
     def is_frozen(self) -> bool:
+        """Whether the reference in the folder has these settings and still stands for the input."""
+        import pyarrow.compute as pc
+
         from lightsift.tasks.folder import read_json
 
         stamp = read_json(self.folder / "settings.json")
-        return stamp.get("fingerprint") == fingerprint(self.settings())
+        if stamp.get("fingerprint") != fingerprint(self.settings()):
+            return False
+        clean, frozen = Clean(self.job), stamp.get("objects", [])
+        n_left = pc.is_in(pa.array(frozen, pa.string()), clean.object_ids()).true_count
+        n_usable = clean.receipt.facts["counts"].get("objects: ok", 0)
+        n_wanted = min(n_usable, self.config.outliers.reference_size)
+        return bool(n_left >= _LEAST_SHARE_FROZEN * max(len(frozen), n_wanted))
 
     def work(self, receipt: Receipt) -> None:
         from lightsift.features.spec import default_spec

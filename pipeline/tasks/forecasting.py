@@ -24,7 +24,9 @@ class Forecast(Step):
         return [Clean(self.job), Requests(self.job), *periods]
 
     def settings(self) -> object:
-        return self.config.forecast, self.config.process, self.config.seed
+        config = self.config
+        network = config.network if config.forecast.method == "recurrent" else None
+        return config.forecast, config.process, network, config.seed
 
     def work(self, receipt: Receipt) -> None:
         import numpy as np

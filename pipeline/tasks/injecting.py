@@ -11,7 +11,8 @@ class Completeness(Step):
 
     def settings(self) -> object:
         config = self.config
-        return config.completeness, config.classify, config.periods, config.seed
+        periods = config.periods.model_dump(exclude_unset=True)  # the others are the model's
+        return config.completeness, config.classify, periods, config.seed
 
     def work(self, receipt: Receipt) -> None:
         from lightsift.in_memory import MOST_HOSTS, recover

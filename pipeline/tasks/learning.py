@@ -15,7 +15,7 @@ from lightsift.tasks.describing import (
 from lightsift.tasks.fingerprints import code_version, fingerprint, folder_content
 from lightsift.tasks.folder import write_json
 from lightsift.tasks.sharded import Clean
-from lightsift.tasks.step import Receipt, Step
+from lightsift.tasks.step import Receipt, Step, log
 
 if TYPE_CHECKING:
     from lightsift.model import Model
@@ -109,7 +109,7 @@ class Calibrate(Step):
 
 
 class FreezeReference(Step):
-    """Fits the outlier reference at the first run, and again only when its settings change."""
+    """Fits the outlier reference at the first run, and again only for other settings or objects."""
 
     def requires(self) -> list[Step]:
         return [SampleSpec(self.job), Features(self.job)]
@@ -120,6 +120,7 @@ class FreezeReference(Step):
 
         sample, clean = SampleSpec(self.job), Clean(self.job)
         if sample.is_frozen:
+            log.info("Scoring against %s; delete it to fit a new one", sample.folder)
             self.keep_published(receipt)
         else:
             positions = sample_positions(clean.objects(), self.config.outliers.reference_size)
@@ -129,7 +130,8 @@ class FreezeReference(Step):
             )
             with self.publishing(receipt) as staged:
                 reference.save(staged / REFERENCE)
-                stamp = {"fingerprint": fingerprint(sample.settings())}
+                ids = clean.object_ids().take(positions).to_pylist()
+                stamp = {"fingerprint": fingerprint(sample.settings()), "objects": ids}
                 write_json(staged / REFERENCE / "settings.json", stamp)
         receipt.content = fingerprint(folder_content(sample.folder))
         receipt.facts = {"model_id": self.judge().model_id}

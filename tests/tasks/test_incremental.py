@@ -1,5 +1,6 @@
 import threading
 import time
+from contextlib import ExitStack
 
 import pandas as pd
 import pytest
@@ -7,6 +8,13 @@ from pandas.testing import assert_frame_equal
 
 import lightsift
 from lightsift import InputError
+from lightsift.configure import load_config
+from lightsift.periods.settings import PeriodSettings
+from lightsift.tasks.fingerprints import fingerprint
+from lightsift.tasks.folder import OutputFolder
+from lightsift.tasks.forecasting import Forecast
+from lightsift.tasks.injecting import Completeness
+from lightsift.tasks.job import Job
 
 
 @pytest.fixture
@@ -183,3 +191,33 @@ def test_the_outlier_reference_is_frozen_at_the_first_run(job, inputs, tonight, 
     untouched = ~first["object_id"].isin(tonight["object_id"])
     columns = ["outlier_score", "model_id"]
     assert_frame_equal(second.table()[untouched][columns], first[untouched][columns])
+
+
+@pytest.mark.parametrize("trial", ["a few of them", "other objects"])
+def test_a_reference_that_does_not_stand_for_the_input_is_replaced(
+    job, inputs, survey, tmp_path, trial
+):
+    ids = survey[0]["object_id"]
+    few, others = survey[0][ids.isin(ids.unique()[:5])], survey[0].assign(object_id="x" + ids)
+    (few if trial == "a few of them" else others).to_parquet(tmp_path / "trial.parquet")
+    quick = {"outliers": {"autoencoder_epochs": 0}}
+    job("outliers", tmp_path / "out", inputs=tmp_path / "trial.parquet", **quick)
+    reused, fresh = (
+        job("outliers", tmp_path / out, inputs=inputs, **quick) for out in ("out", "fresh")
+    )
+    assert_frame_equal(reused.table(), fresh.table())
+
+
+@pytest.mark.parametrize(
+    ("step", "given", "changed"),
+    [
+        (Forecast, {"forecast.method": "recurrent"}, {"network.cell": "lstm"}),
+        (Completeness, {}, {"periods.search": PeriodSettings().search}),
+    ],
+)
+def test_a_setting_of_another_section_counts_where_it_acts(step, given, changed, tmp_path):
+    jobs = (
+        Job("run", load_config(None, given, more), OutputFolder(tmp_path), ExitStack())
+        for more in ({}, changed)
+    )
+    assert len({fingerprint(step(job).settings()) for job in jobs}) == 2

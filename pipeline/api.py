@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from lightsift import assembly, in_memory, lookups, stages
 from lightsift.config import Config
-from lightsift.configure import ConfigSource, load_config
+from lightsift.configure import ConfigSource, load_config, side_tables
 from lightsift.curves import Curves
 from lightsift.readers.load import load_curves
 from lightsift.readers.output import objects_table, observations_table
@@ -74,7 +73,7 @@ def train(
     """A trained and calibrated model. ``model.save(folder)`` writes its bundle."""
     from lightsift.screening.relabelling import relabel
 
-    curves, chosen = _load(source, config, settings)
+    curves, chosen = _load(source, config, settings, labels)
     joined, _ = lookups.labels_of(curves.objects, labels, chosen)
     return in_memory.train(
         curves, relabel(curves.objects, joined, chosen.outliers.feedback), chosen
@@ -100,7 +99,7 @@ def classify(
 
     ``labels`` supplies only missing positions, and the model's extra inputs if it has any.
     """
-    curves, chosen = _load(source, config, settings)
+    curves, chosen = _load(source, config, settings, labels)
     model = _as_model(model)
     stages.warn_of_fixed_settings(model.spec, chosen)
     return _catalog(curves, model, labels, chosen)
@@ -129,8 +128,8 @@ def forecast(
     from lightsift.processes.forecasting import forecast_curves
     from lightsift.readers.requests import read_requests
 
-    curves, chosen = _load(source, config, settings)
-    requests = read_requests(at, chosen.ingest)
+    curves, chosen = _load(source, config, settings, at)
+    requests = read_requests(at, chosen.ingest, curves.object_ids)
     forecaster = stages.forecaster_for(lambda size: _sample(curves, size), chosen)
     is_asked = pc.is_in(curves.object_ids, requests["object_id"])
     curves = curves.take(pc.indices_nonzero(is_asked))
@@ -145,10 +144,13 @@ def evaluate(
     """Score a catalog on the labelled objects that its model never learned from."""
     from lightsift.catalogs import evaluation
     from lightsift.catalogs.writer import read_catalog
+    from lightsift.readers.tables import read_any_table
 
     chosen = load_config(config, settings)
-    is_path = isinstance(catalog, str | Path)
-    rows = read_catalog(Path(catalog)) if is_path else pa.Table.from_pandas(catalog)
+    if isinstance(catalog, str | Path):
+        rows = read_catalog(Path(catalog).expanduser())
+    else:
+        rows = read_any_table(catalog, as_text=["member_ids"])
     truth, _ = lookups.labels_of(rows, labels, chosen)
     return evaluation.evaluate(rows, truth["label"], chosen.evaluate, seed=chosen.seed)
 
@@ -177,9 +179,11 @@ def run(config: ConfigSource, **settings: Any) -> "Outcome":
     return run_job("run", load_config(config, settings))
 
 
-def _load(source: Source, config: ConfigSource, settings: dict[str, Any]) -> tuple[Curves, Config]:
+def _load(
+    source: Source, config: ConfigSource, settings: dict[str, Any], beside: Source = None
+) -> tuple[Curves, Config]:
     chosen = load_config(config, settings)
-    return load_curves(source, chosen.ingest), chosen
+    return load_curves(source, chosen.ingest, [beside, *side_tables(chosen)]), chosen
 
 
 def _as_model(model: "Model | str | Path") -> "Model":

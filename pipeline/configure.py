@@ -59,6 +59,12 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return values
 
 
+def side_tables(config: Config) -> list[object]:
+    """The user's other tables, which may lie among the light curves and look like them."""
+    tables = [config.labels, config.at, config.ingest.metadata, config.periods.known]
+    return [*tables, config.crossmatch.table, config.outliers.feedback]
+
+
 def all_settings(section: type[BaseModel] = Config) -> Iterator[tuple[str, FieldInfo]]:
     """Every setting with its dotted key."""
     for name, field in section.model_fields.items():

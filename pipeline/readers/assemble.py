@@ -19,6 +19,7 @@ from lightsift.readers.surveys import SIMULATED
 from lightsift.readers.times import are_coarse, is_so_far, read_times, system_named
 from lightsift.readers.words import Coded, add_flag
 
+UNNAMED = "curve"
 _MAX_BANDS = 200
 _WIDEST_OBJECT_RADIANS = np.radians(1 / 60)
 _SUFFIXES = re.compile(
@@ -103,7 +104,7 @@ def name_of(source: Source) -> str:
         if name := source.header.get(keyword):
             return prefix + name
     if source.path is None:
-        return "curve"
+        return UNNAMED
     stem = _SUFFIXES.sub("", source.path.name)
     if _GENERIC_STEM.fullmatch(stem) and _has_namesake(source.path.absolute()):
         stem = source.path.absolute().parent.name

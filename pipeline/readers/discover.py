@@ -1,16 +1,20 @@
 """From the files, folders and globs that a user names to the files that are read."""
 
 import glob
+import json
+import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from lightsift.errors import InputError
 
 OBSERVATIONS = "observations.parquet"
 OBJECTS = "objects.parquet"
 _MANIFEST = "manifest.json"
+_CURVES_WE_MAKE = {OBSERVATIONS, "simulated", "downloads"}
 
 # Documents, code, unfinished copies, and the indexes of Parquet data sets and HATS catalogs.
 _NOT_DATA = re.compile(
@@ -22,21 +26,31 @@ _NOT_DATA = re.compile(
 )
 _SNANA = re.compile(r"(.*)(head|phot)(\.fits(?:\.gz)?)", re.IGNORECASE)
 
+_log = logging.getLogger(__name__)
 
-def find_files(inputs: Sequence[str | Path]) -> list[Path]:
-    """The files that may hold light curves, each once, as sorted absolute paths."""
+
+def find_files(inputs: Sequence[str | Path], besides: Iterable[object] = ()) -> list[Path]:
+    """The files that may hold light curves, each once, as sorted absolute paths.
+
+    Those among ``besides``, such as the labels, are left out of a folder that holds other files.
+    """
     files: set[Path] = set()
+    others = {absolute(name) for name in besides if isinstance(name, str | Path)}
     for name in inputs:
         path = absolute(name)
         if path.is_file():
             files.add(path)
             continue
-        matches = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+        matches = [path] if path.exists() else _matches(path)
         if not matches:
             raise InputError(f"{name}: no such file or folder")
-        found = {file for match in matches for file in _walk(Path(match))}
+        found = {file for match in matches for file in _walk(match)}
         if not found:
             raise InputError(f"{name}: holds no data files")
+        if not found <= others:
+            for other in sorted(found & others):
+                _log.info("%s is given as another table, and is not read as light curves", other)
+            found -= others
         files |= found
     # An SNANA pair is read once, through its PHOT file.
     return sorted({snana_partner(file, "phot") or file for file in files})
@@ -73,6 +87,12 @@ def start_of(path: Path) -> bytes:
         return file.read(1 << 14)
 
 
+def _matches(pattern: Path) -> list[Path]:
+    matches = [Path(match) for match in glob.glob(str(pattern), recursive=True)]  # noqa: PTH207
+    results = {path for folder in {m.parent for m in matches} for path in _results_in(folder)}
+    return [path for path in matches if path not in results or path.name in _CURVES_WE_MAKE]
+
+
 def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """``above`` holds the folders on the way here, so that a link back to one ends the walk."""
     if not path.is_dir():
@@ -83,21 +103,56 @@ def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         yield path
     elif above and (_is_skipped(path) or path.resolve() in above):
         return
-    elif _is_results(path) and (path / OBSERVATIONS).is_file() and (path / OBJECTS).is_file():
-        yield path / OBSERVATIONS
     else:
-        try:
-            entries = list(path.iterdir())
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        above = (*above, path.resolve())
-        for entry in entries:
-            yield from _walk(entry, above)
+        inside = (*above, path.resolve())
+        for entry in _entries(path, is_named=not above):
+            yield from _walk(entry, inside)
+
+
+def _entries(folder: Path, is_named: bool) -> list[Path]:
+    """Without earlier results, except for the light curves in a folder that the user named."""
+    try:
+        entries = list(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    if not _is_results(folder):
+        return entries
+    if is_named and (folder / OBSERVATIONS).is_file() and (folder / OBJECTS).is_file():
+        return [folder / OBSERVATIONS]
+    results = _results_in(folder)
+    if is_named:
+        return [path for path in entries if path not in results or path.name in _CURVES_WE_MAKE]
+    # Results may have been written beside the user's own light curves.
+    own = [path for path in entries if path not in results]
+    real = folder.resolve()
+    read = (Path(name) for name in _manifest(folder).get("inputs", ()))
+    tops = {
+        path.relative_to(root).parts[0]
+        for path in read
+        for root in (folder, real)
+        if path.is_relative_to(root)
+    }
+    return own if any(path.name in tops for path in own) else []
+
+
+def _results_in(folder: Path) -> set[Path]:
+    """The files and folders that lightsift wrote there."""
+    if not _is_results(folder):
+        return set()
+    names = ["downloads", *_manifest(folder).get("files", ())]
+    return {folder / name.partition("/")[0] for name in names}
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / _MANIFEST).read_bytes()))
+    except (TypeError, ValueError):
+        return {}
 
 
 def _is_skipped(folder: Path) -> bool:
-    """Hidden folders, earlier results, and the margins and indexes that repeat a HATS catalog."""
-    if folder.name.startswith((".", "__")) or _is_results(folder):
+    """Hidden folders, and the margins and indexes that repeat a HATS catalog."""
+    if folder.name.startswith((".", "__")):
         return True
     kinds = (_start_if_any(folder / name) for name in ("hats.properties", "properties"))
     return any(re.search(rb"dataproduct_type\s*=\s*(margin|index)", kind) for kind in kinds)

@@ -54,6 +54,12 @@ def join_labels(
     ``matched`` counts the objects that got a label, ``conflicting`` those left without one because
     they were given several, and ``unmatched`` the labels that found no object.
     """
+    is_placed = np.isfinite(_position(objects, "ra"))
+    if "object_id" not in labels.column_names and len(objects) and not is_placed.any():
+        raise InputError(
+            "the labels are given by position, but no light curve has one: "
+            "add object_id to the labels, or give positions in `ingest.metadata`"
+        )
     label = Coded.of(labels["label"])
     is_labelled = ~label.among("")
     owner, separation = _owners(objects, labels, settings.radius_arcsec)

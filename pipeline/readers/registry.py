@@ -101,7 +101,11 @@ def _batches(
     used |= {key(name) for names in form.per_band.values() for name in names.values()}
     own_times = (names[columns.time] for names in form.per_band.values() if columns.time in names)
     time_key = key(next(own_times, columns.time))
-    for table in source.tables([name for name in source.names if key(name) in used]):
+    wanted = [name for name in source.names if key(name) in used]
+    tables = source.tables(wanted)
+    if is_general and source.path and not (columns.object_id or form.per_band):
+        tables = _or_a_blank_row(tables, wanted)
+    for table in tables:
         names = [
             name for name in table.column_names if key(name) in used or _is_nested(table, name)
         ]
@@ -109,6 +113,16 @@ def _batches(
             flat = unnest(table.select(_distinct(names)), time_key)
             frame = Frame(flat, source, columns, settings)
             yield assemble(_by_band(frame, form) if form.per_band else frame, form)
+
+
+def _or_a_blank_row(tables: Iterator[pa.Table], names: list[str]) -> Iterator[pa.Table]:
+    """A file that is named for its object stands for it even with nothing under its header."""
+    n_rows = 0
+    for table in tables:
+        n_rows += len(table)
+        yield table
+    if not n_rows:
+        yield pa.table([[""]] * len(names), names)
 
 
 def _is_nested(table: pa.Table, name: str) -> bool:

@@ -18,7 +18,7 @@ from lightsift.readers.names import USUAL, first_of, key
 from lightsift.readers.settings import IngestSettings
 from lightsift.readers.tables import HEADER_KEYS
 from lightsift.readers.times import read_dates, read_times
-from lightsift.readers.words import is_among, one_chunk
+from lightsift.readers.words import Column, is_among, one_chunk
 
 _SCHEMA = pa.schema(
     {
@@ -31,18 +31,28 @@ _SCHEMA = pa.schema(
 )
 
 
-def read_requests(source: Any, settings: IngestSettings) -> pa.Table:
+def read_requests(
+    source: Any, settings: IngestSettings, object_ids: Column | None = None
+) -> pa.Table:
     """``object_id``, ``band`` and ``time`` as requested, with dates as MJD.
 
     ``days`` and ``time_system`` are those times as the column of a light curve would be read.
+    Where ``object_ids`` holds a single object, the requests need not name it.
     """
     chosen = {role: key(name) for role, name in settings.columns if name}
     parts = [_SCHEMA.empty_table()]
     with opened(source, settings, HEADER_KEYS | set(chosen.values())) as table:
         columns = _columns(table, chosen)
+        only_id = ""
+        if not columns.object_id:
+            if object_ids is None or len(object_ids) != 1:
+                raise InputError("has no column 'object_id'")
+            only_id = object_ids[0].as_py()
         for rows in table.tables([name for name in table.names if key(name) in columns and name]):
             if len(rows):
-                parts.append(_points(Frame(unnest(rows, columns.time), table, columns, settings)))
+                parts.append(
+                    _points(Frame(unnest(rows, columns.time), table, columns, settings), only_id)
+                )
     return pa.concat_tables(parts).combine_chunks()
 
 
@@ -69,18 +79,17 @@ def _columns(source: Source, chosen: dict[str, str]) -> Columns:
         role: first_of([chosen.get(role, role), *USUAL[role]], source.keys) or ""
         for role in ("object_id", "time", "band")
     }
-    for role in ("object_id", "time"):
-        if not found[role]:
-            raise InputError(f"has no column {role!r}")
+    if not found["time"]:
+        raise InputError("has no column 'time'")
     return Columns(**found)
 
 
-def _points(frame: Frame) -> pa.Table:
+def _points(frame: Frame, only_id: str) -> pa.Table:
     columns = frame.columns
     days, system = read_times(frame, GENERAL)
     dates = read_dates(frame)
-    ids, bands = frame.text(columns.object_id), frame.text(columns.band)
-    is_blank = np.isnan(days) & ids.among("")
+    ids, bands = frame.text(columns.object_id, only_id), frame.text(columns.band)
+    is_blank = np.isnan(days) & ids.among("", only_id)
     if len(undated := np.flatnonzero(~np.isfinite(days) & ~is_blank)):
         raise InputError(f"a request for {ids.at(undated)[0].as_py()!r} has no usable time")
     rows = np.flatnonzero(~is_blank)

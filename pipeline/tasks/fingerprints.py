@@ -56,6 +56,6 @@ def _plain(value: object) -> object:
     if not isinstance(value, Path):
         return str(value)
     try:
-        return file_digest(value)
+        return file_digest(value.expanduser())
     except OSError as error:
         raise InputError(f"{value}: {error.strerror}") from None

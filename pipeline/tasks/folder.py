@@ -22,7 +22,7 @@ class OutputFolder:
     """What users read lies in ``path``; our own state in the hidden folder ``private``."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
+        self.path = path.expanduser().resolve()
         self.private = self.path / ".lightsift"
         self._staging = self.private / "staging"
         self._ledger = self.private / "ledger.json"

@@ -5,10 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lightsift.configure import side_tables
 from lightsift.errors import InputError
-from lightsift.readers.discover import companions, find_files
+from lightsift.readers.discover import OBSERVATIONS, companions, find_files
 from lightsift.tasks.fingerprints import file_stamp
 from lightsift.tasks.job import Job
+
+_CURVES_WRITTEN_BY = {
+    "ingest": [OBSERVATIONS],
+    "prepare": ["prepared.parquet"],
+    "forecast": ["forecast.parquet"],
+}
 
 
 @dataclass(frozen=True)
@@ -30,17 +37,18 @@ def take_inventory(job: Job, made: Iterable[Path]) -> list[InputFile]:
     """The user's inputs and the files ``made`` for this job, but never the job's own results."""
     out = job.folder.path
     inputs = {path.expanduser().resolve() for path in job.config.inputs}
-    if job.command == "ingest" and {out, out / "observations.parquet"} & inputs:
-        raise InputError(f"{out}: ingest cannot write into its own input")
-    results = {out / name for name in job.folder.published()} - {out / "observations.parquet"}
+    own = {out / name for name in _CURVES_WRITTEN_BY.get(job.command, ())}
+    if own & inputs or (job.command == "ingest" and out in inputs):
+        raise InputError(f"{out}: {job.command} cannot write into its own input")
+    results = {out / name for name in job.folder.published()} - {out / OBSERVATIONS}
     reads_from_out = any(path.is_relative_to(out) for path in inputs)
 
     def is_input(path: Path) -> bool:
         if path in inputs or not path.is_relative_to(out):
             return True
-        return reads_from_out and not (out in inputs and path in results)
+        return reads_from_out and path not in own and not (out in inputs and path in results)
 
-    found = find_files(job.config.inputs)
+    found = find_files(job.config.inputs, side_tables(job.config))
     paths = sorted({*(path for path in found if is_input(path.resolve())), *made})
     if not paths:
         raise InputError(f"no input files: {', '.join(map(str, inputs)) or 'none were given'}")

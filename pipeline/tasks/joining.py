@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from lightsift.errors import InputError
 from lightsift.tasks.job import Job
-from lightsift.tasks.sharded import Joined
+from lightsift.tasks.sharded import Clean, Joined
 from lightsift.tasks.sources import sources_of
 from lightsift.tasks.step import Receipt, Step
 
@@ -72,8 +72,8 @@ class Requests(Joined):
     def points(self) -> pa.Table:
         from lightsift.readers.requests import read_requests
 
-        config = self.config
-        return self.job.once("requests", lambda: read_requests(config.at, config.ingest))
+        config, ids = self.config, Clean(self.job).object_ids()
+        return self.job.once("requests", lambda: read_requests(config.at, config.ingest, ids))
 
     def rows(self, objects: pa.Table, receipt: Receipt) -> pa.Table:
         return pa.table({"is_asked": pc.is_in(objects["object_id"], self.points()["object_id"])})

@@ -132,3 +132,25 @@ def test_text_stays_text(tmp_path):
 def test_unusable_labels_name_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read_labels(write(tmp_path, text), LabelSettings())
+
+
+def test_tables_without_ids_are_one_object_each():
+    table = epochs(["a"]).drop(columns="object_id")
+    assert column(load([table]), "object_id") == ["curve"]
+    assert column(load([table, table, epochs(["a"])]), "object_id") == ["a", "curve_0", "curve_1"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_file_with_only_a_header_keeps_its_row(tmp_path, suffix):
+    table = epochs(["a"]).drop(columns="object_id")
+    for name, rows in [("empty", table[:0]), ("full", table)]:
+        getattr(rows, f"to_{suffix}")(tmp_path / f"{name}.{suffix}", index=False)
+    curves = load(tmp_path)
+    assert column(curves, "status") == ["too_few_points", "ok"]
+    assert column(curves, "n_dropped") == [0, 0]
+
+
+def test_labels_by_position_need_curves_with_positions():
+    labels = pa.table({"ra": [1.0], "dec": [2.0], "label": ["x"]})
+    with pytest.raises(InputError, match="no light curve has one"):
+        join_labels(load(epochs()).objects, labels, LabelSettings())

@@ -48,6 +48,7 @@ def test_heavy_libraries_load_only_when_needed(inputs, tmp_path):
         (["ingest", "notes.csv", "--out=out"], "notes.csv"),
         (["periods", "inputs", "--out=out", "--set=period.max_fap=0.1"], "periods.max_fap"),
         (["periods", "inputs", "--out=out", "--workers=0"], "workers"),
+        (["periods", "inputs", "--out=out", "--set=store=nothing://here"], "store"),
         (["train", "inputs", "--out=out"], "--labels"),
         (["train", "inputs", "--out=out", "--labels=missing.csv"], "missing.csv"),
         (["classify", "inputs", "--out=out", "--model=nothing"], "variables"),
@@ -185,3 +186,21 @@ def test_completeness_counts_the_injected_sources(call, inputs, tmp_path):
     options = ["--model=variables", "--set=completeness.per_class=4", "--out", tmp_path / "out"]
     assert call("completeness", inputs, *options)[0] == 0
     assert len(pd.read_parquet(tmp_path / "out" / "injections.parquet")) == 4 * 12
+
+
+def test_a_catalog_in_memory_is_evaluated_like_its_file(job, inputs, survey, tmp_path):
+    out = job("classify", tmp_path / "out", inputs=inputs, model="variables").out
+    expected = lightsift.evaluate(out, survey[1]).to_text()
+    table = Table.read(out / "catalog.parquet", format="parquet.votable")
+    for catalog in (lightsift.classify(inputs, "variables"), table):
+        assert lightsift.evaluate(catalog, survey[1]).to_text() == expected
+
+
+def test_a_tilde_is_the_home_folder(call, inputs, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(inputs)
+    (tmp_path / "known.csv").write_text("object_id,period\nx,1\n")
+    options = ["--out=~/out", "--set=store=~/store", "--set=periods.known=~/known.csv"]
+    assert call("periods", "~/inputs", *options)[0] == 0
+    assert (tmp_path / "out" / "periods.parquet").exists()
+    assert not (inputs / "~").exists()

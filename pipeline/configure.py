@@ -120,6 +120,8 @@ def _overlay(values: dict[str, Any], layer: Mapping[str, Any], depth: int = 0) -
             if not isinstance(values.get(key), dict):
                 values[key] = {}
             _overlay(values[key], value, depth + 1)
+        elif isinstance(value, Path) and key in {*_MODEL_KEYS, "store"}:
+            values[key] = str(value)
         else:
             values[key] = [value] if key == "inputs" and isinstance(value, str | Path) else value
 
@@ -130,6 +132,10 @@ def _validate(values: Mapping[str, Any]) -> Config:
     except ValidationError as failure:
         error = failure.errors()[0]
     key = ".".join(str(part) for part in error["loc"])
+    if error["type"] == "tuple_type":
+        raise InputError(f"{key}: write a list, as in [{error['input']!r}]")
+    if error["type"] == "value_error":
+        raise InputError(f"{key}: {error['msg'].removeprefix('Value error, ')}")
     if error["type"] != "extra_forbidden":
         raise InputError(f"{key}: {error['msg']}, not {error['input']!r}")
     if isinstance(error["input"], Mapping) and error["input"]:

@@ -70,3 +70,13 @@ def test_every_setting_is_described():
 
 def test_the_manual_lists_the_current_settings():
     assert PAGE.read_text(encoding="utf-8") == current_page(), "run make docs"
+
+
+def test_a_model_may_be_given_as_a_path():
+    config = load_config({"model": Path("a"), "train": {"start_from": Path("b")}})
+    assert (config.model, config.train.start_from) == ("a", "b")
+
+
+def test_a_lone_value_for_a_list_is_shown_how_to_be_one():
+    with pytest.raises(InputError, match=r"features.extra: .*\['redshift'\]"):
+        load_config(None, parse_assignments(["features.extra=redshift"]))

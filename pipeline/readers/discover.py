@@ -88,7 +88,10 @@ def start_of(path: Path) -> bytes:
 
 
 def _matches(pattern: Path) -> list[Path]:
-    matches = [Path(match) for match in glob.glob(str(pattern), recursive=True)]  # noqa: PTH207
+    # Brackets in the name of a folder that exists are no pattern.
+    root = next(parent for parent in pattern.parents if parent.exists())
+    names = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    matches = [root / name for name in names]
     results = {path for folder in {m.parent for m in matches} for path in _results_in(folder)}
     return [path for path in matches if path not in results or path.name in _CURVES_WE_MAKE]
 

@@ -154,3 +154,9 @@ def test_labels_by_position_need_curves_with_positions():
     labels = pa.table({"ra": [1.0], "dec": [2.0], "label": ["x"]})
     with pytest.raises(InputError, match="no light curve has one"):
         join_labels(load(epochs()).objects, labels, LabelSettings())
+
+
+def test_a_glob_works_below_a_folder_with_brackets(tmp_path):
+    path = write(tmp_path, "time,mag\n1,15\n", "survey [2]/deep/a.csv")
+    for pattern in ("deep/*.csv", "**/*.csv", "**", "d*"):
+        assert column(load(path.parents[1] / pattern), "object_id") == ["a"]

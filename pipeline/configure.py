@@ -146,7 +146,7 @@ def _validate(values: Mapping[str, Any]) -> Config:
 def _nearest_key(key: str) -> str:
     def likeness(known: str) -> float:
         whole = difflib.SequenceMatcher(None, key, known).ratio()
-        leaves = (text.rpartition(".")[2] for text in (key, known))
-        return whole + difflib.SequenceMatcher(None, *leaves).ratio()
+        leaf, known_leaf = (text.rpartition(".")[2] for text in (key, known))
+        return whole + difflib.SequenceMatcher(None, leaf, known_leaf).ratio()
 
     return max((known for known, _ in all_settings()), key=likeness)

@@ -1,7 +1,7 @@
 """Pick the format of a table, find its columns, and stream it as raw curves."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -115,7 +115,7 @@ def _batches(
             yield assemble(_by_band(frame, form) if form.per_band else frame, form)
 
 
-def _or_a_blank_row(tables: Iterator[pa.Table], names: list[str]) -> Iterator[pa.Table]:
+def _or_a_blank_row(tables: Iterable[pa.Table], names: list[str]) -> Iterator[pa.Table]:
     """A file that is named for its object stands for it even with nothing under its header."""
     n_rows = 0
     for table in tables:

@@ -31,7 +31,8 @@ def toy(count, seed):
 
 @pytest.fixture(scope="module")
 def classifier():
-    return fit_classifier(toy(1000, 0), toy(0, 1), 3, SETTINGS, cyclic=["fold"])
+    """On enough objects for boosting: a forest is not balanced, so it has nothing to undo."""
+    return fit_classifier(toy(2000, 0), toy(0, 1), 3, SETTINGS, cyclic=["fold"])
 
 
 @pytest.mark.parametrize("shift", [0, 5, 13])

@@ -38,3 +38,32 @@ $(BIN)/pip:
 .venv/installed-%: setup.cfg constraints.txt | $(BIN)/pip
 	$(INSTALL) ".[$*]"
 	touch $@
+
+.PHONY: diffusion diffusion-data
+
+diffusion: diffusion-data
+	$(MAKE) pipeline CONFIG=examples/diffusion.toml
+
+diffusion-data: results/diffusion-data/train/labels.parquet results/diffusion-data/test/labels.parquet
+
+results/diffusion-data/train/labels.parquet: | .venv-andi/installed
+	.venv-andi/bin/python recipes/diffusion_data.py $(@D) --files 12 --seed 0
+
+results/diffusion-data/test/labels.parquet: | .venv-andi/installed
+	.venv-andi/bin/python recipes/diffusion_data.py $(@D) --files 2 --seed 1
+
+# The simulator needs NumPy 1, which lightsift and the newest pyarrow refuse.
+.venv-andi/installed:
+	$(PYTHON) -m venv .venv-andi
+	.venv-andi/bin/pip install --quiet andi-datasets==2.1.13 "numpy<2" pyarrow==20.0.0 ipython
+	touch $@
+
+.PHONY: model-variables
+
+model-variables: .venv/installed
+	$(BIN)/python -m recipes.variables
+
+.PHONY: model-ztf-supernovae
+
+model-ztf-supernovae: .venv/installed
+	$(BIN)/python -m recipes.ztf_supernovae

@@ -114,17 +114,20 @@ def peer_held_out(name: str) -> None:
     )
 
 
-def cross_validated(name: str, folds: int = 5) -> None:
+def cross_validated(name: str, start_from: str | None = None) -> None:
     curves, labels = labelled_set(name)
-    config = load_config({"workers": 1, "train": {"folds": folds}}, {})
+    config = load_config({"workers": 1, "train": {"folds": 5, "start_from": start_from}}, {})
     model = in_memory.train(curves, labels, config)
-    report(f"{name}, {folds} folds", model, predict(model, curves), labels)
+    report(
+        f"{name}, 5 folds, from {start_from or 'nothing'}", model, predict(model, curves), labels
+    )
 
 
 def main() -> None:
     held_out("crts")
     peer_held_out("crts")
     cross_validated("asas")
+    cross_validated("asas", start_from="variables")
     cross_validated("kepler")
 
 

@@ -1,5 +1,7 @@
 """The classifier's networks: one tower for each view, joined with the summary numbers."""
 
+from typing import TypeAlias
+
 from lightsift.models.backend import keras
 from lightsift.models.blueprint import Blueprint
 from lightsift.models.inputs import SUMMARY
@@ -7,7 +9,7 @@ from lightsift.models.layers import hidden, recurrent
 from lightsift.models.settings import NetworkSettings
 
 layers = keras.layers
-Tensor = keras.KerasTensor
+Tensor: TypeAlias = keras.KerasTensor
 
 HEAD_PREFIX = "head_"
 _RECURRENT_STEPS = 20  # strided convolutions shorten a view to at most this

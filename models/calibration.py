@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ class Decision:
     in_set: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
     """Rescales and pools the network's and the trees' answers.
 
@@ -66,15 +67,8 @@ class Calibration:
         evidence = _evidence(prediction, self.shares)
         logits = _logits(evidence, self.slopes, self.offsets, self.shares)
         probabilities = _reweigh(softmax(logits), shift)
-        held = _reweigh(self.held_probabilities, shift)
-        weights = shift[self.held_labels]
-
-        rule = _Rule.most_probable(len(classes))
-        if settings.decision == "balanced":
-            rule = _Rule.best_macro_f1(held, weights)
+        rule, threshold = _decide_how(self, tuple(shift), settings.decision, settings.coverage)
         predicted = rule.choose(probabilities)
-        held_scores = _membership(held, rule.choose(held))[np.arange(len(held)), self.held_labels]
-        threshold = _conformal_threshold(held_scores, weights, settings.coverage)
         in_set = _membership(probabilities, predicted) >= threshold
         return Decision(probabilities, predicted, in_set)
 
@@ -170,6 +164,23 @@ class _Rule:
             size = expected.sum(axis=0) + weights @ is_called + 2
             rule = cls(gain=1 / size, hurdle=((expected * is_called).sum(axis=0) + 0.5) / size)
         return rule
+
+
+@lru_cache(maxsize=8)
+def _decide_how(
+    calibration: Calibration, shift: tuple[float, ...], decision: str, coverage: float
+) -> tuple[_Rule, float]:
+    """The rule and the sets' threshold, from the held-out objects. Every batch needs the same."""
+    labels = calibration.held_labels
+    held, weights = (
+        _reweigh(calibration.held_probabilities, np.array(shift)),
+        np.take(shift, labels),
+    )
+    rule = _Rule.most_probable(len(shift))
+    if decision == "balanced":
+        rule = _Rule.best_macro_f1(held, weights)
+    scores = _membership(held, rule.choose(held))[np.arange(len(held)), labels]
+    return rule, _conformal_threshold(scores, weights, coverage)
 
 
 def _membership(probabilities: Array, predicted: Array) -> Array:

@@ -55,7 +55,9 @@ class Domain:
         centre = points.mean(axis=0)
         axes = np.linalg.svd(points - centre, full_matrices=False).Vh[:_COMPONENTS].T
         reference = ((points - centre) @ axes).astype(np.float16)
-        domain = cls(scaler.knots, scaler.can_be_missing, scale, centre, axes, reference, np.inf)
+        domain = cls(
+            scaler.knots, scaler.can_be_missing, scale, centre, axes, reference, np.array(np.inf)
+        )
 
         distances = domain.distances(held_inputs, held_embedding)
         if len(distances) * FALSE_ALARM_RATE < 1:  # too few: the training objects must help

@@ -37,17 +37,17 @@ class RankScaler:
         for feature in np.flatnonzero(is_known.any(axis=0)):
             known = summary[is_known[:, feature], feature].astype(np.float64)
             knots[feature] = np.quantile(known, _QUANTILES)
-        return cls(knots, ~is_known.all(axis=0))
+        return cls(knots, np.asarray(~is_known.all(axis=0)))
 
     def scores(self, summary: Array) -> Array:
         """Within ±3, and 0 where missing. Tied values share the score in their middle."""
         scores = np.zeros(summary.shape, np.float32)
+        rises = np.diff(self.knots, prepend=-np.inf, append=np.inf) > 0
+        first = np.maximum.accumulate(np.where(rises[:, :-1], _SCORES, -np.inf), axis=1)
+        last = np.minimum.accumulate(np.where(rises[:, 1:], _SCORES, np.inf)[:, ::-1], axis=1)
         for feature in np.flatnonzero(np.isfinite(self.knots[:, 0])):
-            values, first, count = np.unique(
-                self.knots[feature], return_index=True, return_counts=True
-            )
-            middles = (_SCORES[first] + _SCORES[first + count - 1]) / 2
-            scores[:, feature] = np.interp(summary[:, feature], values, middles)
+            middles = (first[feature] + last[feature, ::-1]) / 2
+            scores[:, feature] = np.interp(summary[:, feature], self.knots[feature], middles)
         return np.where(np.isfinite(summary), scores, np.float32(0))
 
     def transform(self, summary: Array) -> Array:

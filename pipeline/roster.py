@@ -87,4 +87,4 @@ def _voices(prediction: Prediction) -> dict[str, Floats]:
 
 
 def _checksums(curves: Curves) -> Floats:
-    return np.bincount(curves.owner, np.abs(curves.value), len(curves))
+    return np.bincount(curves.owner, np.abs(curves.value), len(curves)).astype(np.float64)

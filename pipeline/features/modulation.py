@@ -102,7 +102,12 @@ _ADDED, _ADDED_AT, _MODULATED, _MODULATED_AT, _AMPLITUDE_PART, _COMBINED, _BACKG
 
 @vector_kernel
 def _strongest_peaks(
-    offsets: Indices, time: Floats, projections: Floats, low: Floats, high: Floats, trials: Indices
+    offsets: Indices,
+    time: Floats,
+    projections: np.ndarray,
+    low: Floats,
+    high: Floats,
+    trials: Indices,
 ) -> Floats:
     peaks = np.zeros((len(offsets) - 1, 7))
     for row in range(len(offsets) - 1):
@@ -141,7 +146,7 @@ def _strongest_peaks(
 
 
 @vector_kernel
-def _phasors(time: Floats, frequency: float) -> tuple[Floats, Floats]:
+def _phasors(time: Floats, frequency: float) -> tuple[np.ndarray, np.ndarray]:
     real, imaginary = np.empty(len(time), np.float32), np.empty(len(time), np.float32)
     for epoch in range(len(time)):
         cycles = time[epoch] * frequency

@@ -1,6 +1,5 @@
 """Write a functional Keras model as an ONNX graph, whichever back end trained it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -161,11 +160,14 @@ def _upsampling(add: _Builder, layer: Any, x: str) -> str:
     return add("Gather", x, np.arange(layer.input.shape[1]).repeat(layer.size), axis=1)
 
 
-_CONVERTERS: dict[str, Callable[..., str]] = {
+# Each takes the builder, the layer and the names of its inputs, and names its output.
+_CONVERTERS: dict[str, Any] = {
     "Activation": _activate,
     "Dense": _dense,
     "Conv1D": _convolution,
-    **dict.fromkeys(_CELLS, _recurrent),
+    "GRU": _recurrent,
+    "LSTM": _recurrent,
+    "SimpleRNN": _recurrent,
     "Bidirectional": _bidirectional,
     "BatchNormalization": _batch_normalisation,
     "UpSampling1D": _upsampling,

@@ -181,7 +181,7 @@ def _find_peak(bins: Floats, level: float, last_day: float, n_bands: int) -> tup
 @kernel
 def _step_of(days_from_peak: float) -> int:
     """The nearest step of the grid, or -1 off its ends."""
-    after = np.searchsorted(GRID_DAYS, days_from_peak)
+    after = int(np.searchsorted(GRID_DAYS, days_from_peak))
     if after == 0 or after == len(GRID_DAYS):
         return -1
     return after - int(days_from_peak - GRID_DAYS[after - 1] < GRID_DAYS[after] - days_from_peak)

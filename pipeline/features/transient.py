@@ -1,6 +1,7 @@
 """What a network is told of a transient: the view around its peak, and summary numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +24,7 @@ def view_shape(n_bands: int) -> tuple[int, int]:
 
 def summary_names(bands: Sequence[str]) -> list[str]:
     nothing = Curves.from_arrays([], [], [], [], [], band=[], bands=[""])
-    traces = trace_outbursts(Curves(**vars(nothing) | {"bands": tuple(bands)}))
+    traces = trace_outbursts(replace(nothing, bands=tuple(bands)))
     return list(_summarise(traces, bands))
 
 

@@ -1,5 +1,6 @@
 """Every command and Python function, on few and many curves that are short and long."""
 
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,8 +16,13 @@ from benchmarks.common import best_seconds, print_table
 SIZES = [(n, points) for points in (20, 400, 70_000) for n in (1, 100, 10_000)][:-1]
 KEPLER_CADENCE_DAYS = 0.0204
 # Training takes as many passes as it is told to, so two show how it scales.
-BRIEF_TRAINING = {"network.passes": 2, "network.members": 1, "network.tree_rounds": 10}
-BRIEF_INJECTION = {"completeness.per_class": 20}
+BRIEF_TRAINING = {
+    "network.passes": 2,
+    "network.members": 1,
+    "network.tree_rounds": 10,
+    "train.copies": 0,
+}
+BRIEF_INJECTION = {"completeness.per_class": 4}
 FEWEST_TO_LEARN_FROM = 100
 
 
@@ -110,7 +116,15 @@ def measure(sample: Sample) -> dict[str, float]:
 
 
 def main() -> None:
-    columns = {f"{n:,} x {points:,}": measure(make_sample(n, points)) for n, points in SIZES}
+    columns = {}
+    for n_curves, points in [SIZES[0], *SIZES]:  # the first round compiles, if nothing has yet
+        size = f"{n_curves:,} x {points:,}"
+        columns[size] = measure(make_sample(n_curves, points))
+        print(
+            size,
+            {name: round(seconds, 3) for name, seconds in columns[size].items()},
+            file=sys.stderr,
+        )
     names = max(columns.values(), key=len)
     rows = [
         {"": name} | {size: seconds.get(name, "") for size, seconds in columns.items()}

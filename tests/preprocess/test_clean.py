@@ -104,7 +104,7 @@ def test_an_object_that_cannot_be_joined_gets_a_status():
 
 def test_magnitudes_join_calibrated_fluxes():
     fluxes = pd.DataFrame({"mjd": [59000.0], "flux (mJy)": [-0.002], "flux_err": [0.001]})
-    curves = load([series([23.9, 21.4]), fluxes])
+    curves = load([part.assign(object_id="star") for part in (series([23.9, 21.4]), fluxes)])
     np.testing.assert_allclose(curves.value, [1, 10, -2])
     np.testing.assert_allclose(curves.error, [0.0921, 0.921, 1], rtol=1e-3)
     assert column(curves, "unit") == ["uJy"]

@@ -18,6 +18,7 @@ _BEYOND_DOUBT_FAP = 1e-6
 _CONTACT_CYCLE_DAYS = 0.1, 0.75
 _NARROW_DIP, _SHARP_DIP = 0.25, 0.44  # a sinusoid has 0.5
 _SYMMETRIC, _SAWTOOTH = 0.06, 0.15
+_DEEPEST_TRANSIT_MAG = 0.03
 
 
 def learn_habits(periods: pa.Table, labels: Sequence[str]) -> dict[str, str]:
@@ -102,6 +103,8 @@ def _is_doubled(periods: pa.Table, habit: np.ndarray) -> Mask:
     # Narrow dips deeper than a planet's mostly come in pairs, so less evidence will do.
     needed = np.where(_has_dips(periods, _NARROW_DIP) & (depth > 0.01), _SUGGESTIVE, _CLEAR)
     is_twin_class = (habit == DOUBLED) | ((habit == DOUBLED_IF_SHORT) & _could_touch(periods))
+    # A planet is classed with the binaries, but it dips only once in an orbit.
+    is_twin_class &= ~(_has_dips(periods, _NARROW_DIP) & (depth < _DEEPEST_TRANSIT_MAG))
     return np.where(
         habit == SINGLE,
         _alternates(periods, _OVERWHELMING),

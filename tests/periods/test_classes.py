@@ -5,7 +5,7 @@ from lightsift.curves import Curves
 from lightsift.periods.classes import learn_habits, publish_periods
 from lightsift.periods.search import search_periods
 from lightsift.periods.settings import PeriodSettings
-from tests.periods.making import detached, nights, sawtooth, sine, star
+from tests.periods.making import KEPLER_TIME, detached, dip, nights, sawtooth, sine, star
 
 HABITS = {"pulsator": "single", "binary": "doubled", "quiet": "aperiodic"}
 
@@ -45,3 +45,10 @@ def test_a_periodic_class_vouches_for_a_period_that_misses_the_cut(trust_class):
     assert periods["period"].null_count == 1
     assert periods["period_flags"].to_pylist() == ["period_not_significant"]
     assert publish_periods(periods, HABITS, ["pulsator"])["period"].null_count != trust_class
+
+
+@pytest.mark.parametrize(("depth", "cycles"), [(0.012, 1), (0.3, 2)])
+def test_a_planet_classed_as_a_binary_keeps_its_orbit(depth, cycles):
+    curve = star(np.random.default_rng(0), KEPLER_TIME, depth * dip(KEPLER_TIME / 4.16, 0.01), 3e-4)
+    found = publish_periods(search_periods(curve, PeriodSettings()), HABITS, ["binary"])
+    assert found["period"].to_pylist() == [pytest.approx(4.16 * cycles, 1e-3)]

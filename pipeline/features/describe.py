@@ -80,7 +80,7 @@ def in_known_bands(curves: Curves, spec: FeatureSpec) -> Curves:
     coded = replace(curves, bands=spec.bands, band=(slots % len(spec.bands)).astype(np.uint8))
     known = coded.keep(slots >= 0)
     if len(curves.bands) > len(spec.bands) == 1:  # named and unnamed epochs are now one series
-        return _in_one_band(known, spec.bands[0])
+        return in_one_band(known, spec.bands[0])
     return known
 
 
@@ -89,7 +89,7 @@ def accepted_bands(spec: FeatureSpec) -> tuple[str, ...]:
     return (*spec.bands, "") if len(spec.bands) == 1 else spec.bands
 
 
-def _in_one_band(curves: Curves, name: str) -> Curves:
+def in_one_band(curves: Curves, name: str) -> Curves:
     merged = replace(curves, bands=(name,), band=np.zeros_like(curves.band))
     return merged.with_epochs(np.lexsort((curves.time, curves.owner)), curves.offsets)
 
@@ -121,7 +121,7 @@ def _measure(
         views["grid"] = grid_view(curves, prepared, spec)
         numbers["log_gridded_scatter"] = np.log10(prepared.scatter)
     if "peak" in spec.views:
-        banded = curves if spec.bands else _in_one_band(curves, "")
+        banded = curves if spec.bands else in_one_band(curves, "")
         views["peak"], summary = transient.describe_transients(banded)
         numbers |= dict(zip(transient.summary_names(banded.bands), summary.T, strict=True))
     if "increments" in spec.views:

@@ -15,7 +15,7 @@ from lightsift.curves import OK, Curves, Indices, offsets_of
 from lightsift.errors import InputError
 from lightsift.features.alerts import as_alerts
 from lightsift.features.causal import causal_sequences
-from lightsift.features.describe import _in_one_band, in_known_bands
+from lightsift.features.describe import in_known_bands, in_one_band
 from lightsift.features.spec import FeatureSpec
 from lightsift.features.variants import vary_transients
 from lightsift.models.early import EarlyClassifier, Sequences, fit_early
@@ -81,7 +81,7 @@ def fit_early_head(
     def draw(generator: np.random.Generator) -> tuple[Sequences, Indices]:
         rows = train[draw_objects(len(train), generator)]
         varied = _alerts_for(vary_transients(curves.take(rows), generator), spec)
-        return _longest_sequences(varied), labels[rows]
+        return _detected_sequences(varied, labels[rows])
 
     return fit_early(
         draw,
@@ -95,7 +95,13 @@ def fit_early_head(
 
 
 def _alerts_for(curves: Curves, spec: FeatureSpec) -> Curves:
-    return as_alerts(in_known_bands(curves, spec) if spec.bands else _in_one_band(curves, ""))
+    return as_alerts(in_known_bands(curves, spec) if spec.bands else in_one_band(curves, ""))
+
+
+def _detected_sequences(alerts: Curves, labels: Indices) -> tuple[Sequences, Indices]:
+    """Added noise can leave a faint copy with no detection. Others repeat to keep the number."""
+    rows = np.resize(np.flatnonzero(alerts.count(~alerts.is_limit)), len(alerts))
+    return _longest_sequences(alerts.take(rows)), labels[rows]
 
 
 def _longest_sequences(alerts: Curves) -> Sequences:

@@ -78,6 +78,8 @@ def plan_training(objects: pa.Table, periods: pa.Table, labels: pa.Table, config
     for name in ("label", "ra", "dec"):
         candidates = candidates.append_column(name, labels[name])
     examples = deal(candidates.take(rows), config.train, config.seed)
+    if config.train.folds:
+        _check_folds(examples)
 
     if config.train.start_from is not None:
         source = load_model(config.train.start_from)
@@ -99,6 +101,16 @@ def _check(labels: pa.Table, config: Config) -> None:
             others = ", ".join(column for column in labels.column_names if column != "label")
             raise InputError(f"features.extra names {name!r}, which is not among: {others}")
     extra_numbers(labels, config.features.extra, len(labels))
+
+
+def _check_folds(examples: pa.Table) -> None:
+    seen = examples.filter(~is_among(examples["split"], TEST))
+    fold, labels = seen["fold"].to_numpy(), seen["label"].to_numpy()
+    if any(len(set(labels[fold != number])) < 2 for number in np.unique(fold)):
+        raise InputError(
+            "train.folds would leave a fold with one class to learn from:"
+            " label more objects of the rarer class, or train without folds"
+        )
 
 
 def _keep_learned(source: Model, examples: pa.Table) -> pa.Table:

@@ -12,18 +12,21 @@ from lightsift.curves import Curves, Mask
 from lightsift.features.describe import USABLE, accepted_bands, as_inputs
 from lightsift.features.spec import FeatureSpec
 from lightsift.model import Model
+from lightsift.models.domain import Domain
 from lightsift.models.errors import ModelError
+from lightsift.models.inputs import SUMMARY, Array
 from lightsift.periods.classes import publish_periods
+from lightsift.periods.series import MIN_POINTS
 from lightsift.readers.bands import match_bands, unknown_bands
 from lightsift.readers.words import (
     add_flag,
     is_among,
     join_words,
     mentions,
-    merge_lists,
     split_words,
 )
 from lightsift.screening.scoring import score_outliers
+from lightsift.stages import side_by_side
 
 UNKNOWN_BAND = "unknown_band"
 NO_DETECTIONS = "no_detections"
@@ -62,12 +65,10 @@ def classify_batch(
         prediction.probabilities,
     )
     probabilities = decision.probabilities
-    flags = pc.binary_join_element_wise(curves.objects["flags"], periods["period_flags"], ";")
-    return pa.table(
+    is_outside = references.domain.is_outside(inputs, prediction.embedding)
+    is_outside |= _is_too_short(inputs[SUMMARY], model.spec, references.domain)
+    verdict = pa.table(
         {
-            "status": curves.objects["status"],
-            "flags": merge_lists(flags, np.arange(len(curves)), len(curves)),
-            **_columns(published),
             "predicted_class": predicted,
             "probability": where_usable(probabilities[np.arange(len(curves)), decision.predicted]),
             **{
@@ -75,15 +76,28 @@ def classify_batch(
                 for name, values in zip(model.classes, probabilities.T, strict=True)
             },
             "class_set": join_words(names.take(member), owner, len(curves))[0],
-            "out_of_domain": where_usable(
-                references.domain.is_outside(inputs, prediction.embedding)
-            ),
+            "out_of_domain": where_usable(is_outside),
             "split": model.roster.splits(curves.object_ids),
             "out_of_fold": is_out_of_fold & usable,
             "model_id": pa.repeat(model.model_id, len(curves)),
-            **_columns(outliers),
         }
     )
+    state = curves.objects.select(["status", "flags"])
+    return side_by_side([state, published, verdict, outliers])
+
+
+def _is_too_short(summary: Array, spec: FeatureSpec, domain: Domain) -> Mask:
+    """Only a handful of detections, and fewer than nearly every training curve had.
+
+    A distance misses these: most of their numbers are undefined, and so look like the average.
+    """
+    is_short = np.zeros(len(summary), bool)
+    for column, name in enumerate(spec.summary_names):
+        if name in ("log_epochs", "outburst_detections") and not domain.can_be_missing[column]:
+            counts = np.append(summary[:, column], domain.knots[column, 0])
+            counts = np.nan_to_num(10**counts if name == "log_epochs" else counts).round()
+            is_short |= counts[:-1] < min(counts[-1], MIN_POINTS)
+    return is_short
 
 
 def _with_reasons(curves: Curves, usable: Mask, spec: FeatureSpec) -> Curves:
@@ -108,7 +122,3 @@ def _warn_once(band: str, known: tuple[str, ...]) -> None:
         ", ".join(known),
         band,
     )
-
-
-def _columns(table: pa.Table) -> dict[str, pa.ChunkedArray]:
-    return dict(zip(table.column_names, table.columns, strict=True))

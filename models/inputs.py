@@ -81,9 +81,6 @@ class Prediction:
     def take(self, rows: Array | slice) -> Prediction:
         return Prediction(**{k: v[rows] for k, v in vars(self).items() if v is not None})
 
-    def network_alone(self) -> Prediction:
-        return Prediction(self.network, self.embedding, self.network)
-
 
 def log_softmax(logits: Array) -> Array:
     """Log probabilities along the last axis. SciPy's would cost its import at every start."""

@@ -4,12 +4,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 STAGES = ("before", "after")
-# All that `compare_averages` reads of a diagnostics table.
-ENSEMBLE_COLUMNS = [
-    "band",
-    "unit",
-    *(f"{name}_{stage}" for stage in STAGES for name in ("mean", "std", "midpoint")),
-]
 
 
 def compare_averages(diagnostics: pa.Table) -> pa.Table:

@@ -57,7 +57,7 @@ REAL_CLASSES = {
 }
 # Most of Catalina's rotators are shallow close binaries, so they are not to outweigh those.
 _REAL_SHARES = {"eclipsing_contact": 1.7, "rotational": 0.4, "transient": 0.6, "long_period": 0.5}
-_SIMULATED_SHARES = dict.fromkeys(CLASSES, 1.0) | {"constant": 3.0, "rr_lyrae_d": 0.5}
+_SIMULATED_SHARES = dict.fromkeys(CLASSES, 1.0) | {"constant": 3.5, "rr_lyrae_d": 0.5}
 _PULSATORS = ["rr_lyrae_ab", "rr_lyrae_c", "cepheid", "delta_scuti"]
 _BINARIES = ["eclipsing_detached", "eclipsing_contact", "rotational"]
 _CAN_BE_TINY = ["constant", "delta_scuti", "rotational", "eclipsing_detached", "stochastic"]
@@ -76,7 +76,7 @@ def train_variables(real: Sample, n_simulated: int, config: Config) -> Model:
 def training_set(real: Sample, n_simulated: int, config: Config) -> Sample:
     """An empty label marks a curve that is not to be learned from."""
     rng = np.random.default_rng(config.seed)
-    stars, names = _at_most(real, n_simulated // 22, rng)
+    stars, names = _at_most(real, n_simulated // 23, rng)
     borrowed = stars.take(rng.integers(len(stars), size=n_simulated // 5))
     hosts = Curves.concat([invent_hosts(n_simulated - len(borrowed), rng), borrowed])
     batches, labels = zip(
@@ -190,7 +190,7 @@ def _remembering(model: Model, object_ids: list[str]) -> Model:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "models" / "pretrained" / "variables")
-    parser.add_argument("--simulated", type=int, default=33_000, help="sources to simulate")
+    parser.add_argument("--simulated", type=int, default=35_000, help="sources to simulate")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO)
     config = load_config(SETTINGS, {})

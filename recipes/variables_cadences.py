@@ -34,7 +34,8 @@ def log_uniform(rng: Generator, low: float, high: float, size: int | None = None
 
 
 def _invent(rng: Generator) -> _Host:
-    schedule = [_from_the_ground, _scanning, _staring][rng.choice(3, p=[0.86, 0.07, 0.07])]
+    schedules = [_from_the_ground, _glimpsing, _scanning, _staring]
+    schedule = schedules[rng.choice(4, p=[0.77, 0.11, 0.06, 0.06])]
     time = schedule(rng)
     filters = "r" if schedule is _staring else rng.choice(_FILTER_SETS)
     codes = np.array([sorted(BANDS).index(name) for name in filters])
@@ -72,6 +73,12 @@ def _from_the_ground(rng: Generator) -> Floats:
         runs = [start + np.linspace(0, rng.uniform(0.05, 0.25), exposures) for start in time[:3]]
         time = np.concatenate([time, *(run + 1e-3 for run in runs)])
     return np.sort(time)
+
+
+def _glimpsing(rng: Generator) -> Floats:
+    """A young survey, or a field's edge. Without these, any short curve passes for a transient."""
+    nights = rng.integers(log_uniform(rng, 15, 400), size=int(log_uniform(rng, 8, 24)))
+    return np.sort(nights + rng.normal(0, 0.06, len(nights)))
 
 
 def _scanning(rng: Generator) -> Floats:

@@ -34,6 +34,14 @@ def test_noise_is_constant(epochs, error):
     assert (catalog["predicted_class"] == "constant").mean() >= 0.98
 
 
+def test_a_short_curve_does_not_pass_for_a_transient():
+    generator = np.random.default_rng(0)
+    time = 59_000 + generator.integers(90, size=1400) + generator.normal(0, 0.05, 1400)
+    noise = pd.DataFrame({"object_id": np.arange(1400) // 14, "time": time, "mag_err": 0.15})
+    catalog = lightsift.classify(noise.assign(mag=generator.normal(19.5, 0.15, 1400)), "variables")
+    assert (catalog["predicted_class"] == "transient").mean() <= 0.05
+
+
 def test_it_knows_rr_lyrae_stars_in_five_sparse_bands(shared):
     catalog = lightsift.classify(shared / "data/sdss-rrlyrae/observations.parquet", "variables")
     assert catalog["predicted_class"].str.startswith("rr_lyrae").mean() >= 0.9

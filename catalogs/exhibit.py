@@ -32,10 +32,8 @@ class Exhibit:
 
     def thinned(self, max_epochs: int = MAX_EPOCHS) -> Exhibit:
         """Keep few enough points, but among them each flare, dip and peak of power."""
-        epochs, peaks = (
-            self._epochs_to_keep(max_epochs),
-            strongest_in_bins(self.frequency, self.power),
-        )
+        epochs = self._epochs_to_keep(max_epochs)
+        peaks = strongest_in_bins(self.frequency, self.power)
         return replace(
             self,
             time=self.time[epochs],

@@ -34,7 +34,7 @@ class Departures:
         Per object; the period is NaN where none was found.
     """
 
-    def __init__(self, curves: Curves, periods: pa.Table | None = None) -> None:
+    def __init__(self, curves: Curves, periods: pa.Table) -> None:
         self.batch_size = len(curves)
         detections = curves.detections()
         self.rows = np.flatnonzero(curves.is_ok & (detections.lengths > 0))
@@ -49,11 +49,8 @@ class Departures:
         self.offset = brighter * (self.curves.value - self.level[self.series.owner])
         self.sigmas = self.offset / self.scale[self.series.owner]
 
-        self.period = np.full(len(self.rows), np.nan)
-        self.epoch = np.zeros(len(self.rows))
-        if periods is not None:
-            self.period = periods["period"].to_numpy()[self.rows]
-            self.epoch = np.nan_to_num(periods["epoch"].to_numpy()[self.rows])
+        self.period = periods["period"].to_numpy()[self.rows]
+        self.epoch = np.nan_to_num(periods["epoch"].to_numpy()[self.rows])
 
     @property
     def series_object(self) -> Indices:
@@ -98,10 +95,10 @@ class Departures:
         return pa.array(column, from_pandas=True)
 
 
-def in_passes(curves: Curves, periods: pa.Table | None = None) -> Iterator[tuple[int, Departures]]:
+def in_passes(curves: Curves, periods: pa.Table) -> Iterator[tuple[int, Departures]]:
     """Slices small enough to stay in cache, each after its first position. At least one."""
     number = curves.offsets[:-1] // _EPOCHS_PER_PASS
     edges = [0, *(np.flatnonzero(np.diff(number)) + 1).tolist(), len(curves)]
     for start, stop in pairwise(edges):
-        part = None if periods is None else periods.select(["period", "epoch"])[start:stop]
+        part = periods.select(["period", "epoch"])[start:stop]
         yield start, Departures(curves.take(np.arange(start, stop)), part)

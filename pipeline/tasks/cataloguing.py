@@ -111,10 +111,8 @@ class Report(Step):
         from lightsift.tasks.shards import Shard
 
         search = ModelPeriods(self.job).period_settings()
-        table, shown = (
-            self.open_table(receipt, "periodograms", search),
-            Shard("0", "", 0, len(curves)),
-        )
+        table = self.open_table(receipt, "periodograms", search)
+        shown = Shard("0", "", 0, len(curves))
         update = table.compare(shown, curves.object_ids.combine_chunks(), hash_curves(curves))
         stale = curves.take(update.stale)
         table.apply(update, apply(periodograms, stale, self.config.workers, settings=search))
